@@ -1,0 +1,1 @@
+"""Find, describe and check the environment variables that a project reads."""
