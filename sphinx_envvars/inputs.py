@@ -1,0 +1,65 @@
+"""Read a page again when, and only when, what it shows has changed.
+
+`note_dependency` cannot do this: it misses added files, and a folder makes every build re-read the
+page. So a page records the questions it asked with a digest of each answer, and the next build asks
+them again.
+"""
+
+import hashlib
+from collections.abc import Callable, Set
+from typing import TypeVar
+
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+
+from envvars_core.errors import EnvvarsError
+from sphinx_envvars.pagedata import PageData
+
+T = TypeVar("T")
+Question = Callable[[BuildEnvironment], object]
+
+#: Each question with the digest of its answer, or None if it raised.
+_asked: PageData[tuple[Question, str | None]] = PageData("inputs")
+
+
+def tracked(env: BuildEnvironment, question: Callable[[BuildEnvironment], T]) -> T:
+    """Return `question(env)`, and re-read the current page in any build where that differs.
+
+    The question must pickle (a module's function, a `partial` of one, or a dataclass's method), and
+    its answer must have a stable `repr`. If it raises EnvvarsError, every build re-reads the page,
+    so that the message is seen until the fault is mended.
+    """
+    try:
+        answer = question(env)
+    except EnvvarsError:
+        _asked.add(env, (question, None))
+        raise
+    _asked.add(env, (question, _digest(answer)))
+    return answer
+
+
+def _digest(answer: object) -> str:
+    return hashlib.sha256(ascii(answer).encode()).hexdigest()
+
+
+def _still_holds(env: BuildEnvironment, question: Question, digest: str | None) -> bool:
+    try:
+        return digest is not None and _digest(question(env)) == digest
+    except EnvvarsError:
+        return False
+
+
+def _outdated(
+    _app: Sphinx, env: BuildEnvironment, added: Set[str], changed: Set[str], removed: Set[str]
+) -> list[str]:
+    settled = {*added, *changed, *removed}
+    return [
+        page
+        for page, (question, digest) in _asked.items(env)
+        if page not in settled and not _still_holds(env, question, digest)
+    ]
+
+
+def setup(app: Sphinx) -> None:
+    _asked.connect(app)
+    app.connect("env-get-outdated", _outdated)
