@@ -18,6 +18,18 @@ class Prose:
     line: int
 
 
+@dataclass(frozen=True, order=True)
+class Place:
+    """A spot in a file of the project. Lines and columns count from 1."""
+
+    path: str
+    line: int = 1
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Choice:
     """One allowed value."""
@@ -70,5 +82,12 @@ class Entry:
     standard: bool = False
     #: Whether the registry has an entry for it.
     registered: bool = False
+    #: The hand-written page that counts as its documentation, if there is one.
+    page: Place | None = None
     #: The reads of the name, its aliases and its old names.
     reads: tuple[Read, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its name, its aliases and its old names."""
+        return (self.name, *self.aliases, *self.renamed_from)

@@ -1,0 +1,1 @@
+"""The drift check: rules, ignore comments, the baseline and the reporters."""

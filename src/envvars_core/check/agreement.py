@@ -1,0 +1,137 @@
+"""The rules about two statements that cannot both be true.
+
+Each reports only what it can prove: a default that the code computes contradicts nothing.
+"""
+
+import json
+from collections.abc import Iterator
+
+from envvars_core.check.defaults import same_default
+from envvars_core.check.model import Finding, Rule, finding
+from envvars_core.check.wording import at_read, in_registry, when
+from envvars_core.entries import Entry
+from envvars_core.names import is_family, starred
+from envvars_core.reference import Reference
+from envvars_core.registry.model import VariableSpec, as_text
+from envvars_core.scan.model import Read, ValueType
+
+
+def phase_mismatch(reference: Reference) -> Iterator[Finding]:
+    for entry, spec in _registered(reference):
+        if spec.phase is None or not entry.reads:
+            continue
+        in_code = {read.phase for read in entry.reads}
+        unexpected = [read for read in entry.reads if read.phase not in entry.phases]
+        # A phase that the code lacks may be another program's, or an unreadable file's.
+        lacking = in_code < set(entry.phases) and not (entry.read_by or reference.scan.problems)
+        if unexpected or lacking:
+            place = at_read((unexpected or entry.reads)[0])
+            phase = "both" if len(in_code) > 1 else min(in_code)
+            yield finding(
+                Rule.PHASE_MISMATCH,
+                entry.name,
+                in_registry(reference, entry.name, "phase"),
+                f'{entry.name} has `phase = "{spec.phase}"`, but is read {when(in_code)} ({place})',
+                f'write `phase = "{phase}"` or remove the key; `envvars explain {entry.name}` gives the reason',
+                related=place,
+            )
+
+
+def default_mismatch(reference: Reference) -> Iterator[Finding]:
+    for entry, spec in _registered(reference):
+        if spec.default is None:
+            continue
+        stated = as_text(spec.default)
+        types = {entry.type, *_types_of_toml_value(spec.default)}
+        own = [read for variable in reference.variables(entry.name) for read in variable.reads]
+        reads = _with_default(own) or _with_default(list(entry.reads))
+        if any(same_default(stated, read.default or "", types | {read.type}) for read in reads):
+            continue
+        if reads:
+            place = at_read(reads[0])
+            fault = f"{place} gives {_show(entry, reads[0].default)}"
+        elif own and all(read.required for read in own):
+            place = at_read(own[0])
+            fault = f"{place} fails when it is unset"
+        else:
+            continue
+        yield finding(
+            Rule.DEFAULT_MISMATCH,
+            entry.name,
+            in_registry(reference, entry.name, "default"),
+            f"{entry.name} has {_show(entry, stated)} as its default here, but {fault}",
+            "correct `default`, or remove it so that the page shows what the code does",
+            related=place,
+        )
+
+
+def alias_order(reference: Reference) -> Iterator[Finding]:
+    for entry, _ in _registered(reference):
+        # Old names are left out: code often tries one first, in order to warn about it.
+        order = [entry.name, *entry.aliases]
+        for index, name in enumerate(order):
+            for read in (read for variable in reference.variables(name) for read in variable.reads):
+                for passed_over in (other for other in order[:index] if starred(other) in read.fallbacks):
+                    yield finding(
+                        Rule.ALIAS_ORDER,
+                        entry.name,
+                        at_read(read),
+                        f"{name} is tried before {passed_over}, but envvars.toml has {', then '.join(order)}",
+                        f"read {passed_over} first, or swap the two names in envvars.toml",
+                        related=in_registry(reference, entry.name, "aliases"),
+                    )
+
+
+def truthy_flag(reference: Reference) -> Iterator[Finding]:
+    for entry, spec in _registered(reference):
+        if spec.type != "bool":
+            continue
+        for read in entry.reads:
+            if read.type == "flag":
+                yield finding(
+                    Rule.TRUTHY_FLAG,
+                    entry.name,
+                    at_read(read),
+                    f'{entry.name} has `type = "bool"`, but here any value switches it on, 0 included',
+                    'compare the value, as in `== "1"`, or write `type = "flag"` so that the page says so',
+                    related=in_registry(reference, entry.name, "type"),
+                )
+
+
+def conflicting_defaults(reference: Reference) -> Iterator[Finding]:
+    for variable in reference.scan.variables:
+        entry = reference.find(variable.name)
+        # Two reads of a family may well be of two different variables.
+        if entry is None or is_family(variable.name) or (entry.standard and not entry.registered):
+            continue
+        first_in_phase: dict[str, Read] = {}
+        for read in _with_default(list(variable.reads)):
+            first = first_in_phase.setdefault(read.phase, read)
+            if not same_default(first.default or "", read.default or "", {first.type, read.type}):
+                yield finding(
+                    Rule.CONFLICTING_DEFAULTS,
+                    variable.name,
+                    at_read(read),
+                    f"{variable.name} defaults to {_show(entry, read.default)} here, "
+                    f"but to {_show(entry, first.default)} at {at_read(first)}",
+                    "read it in one place, or give both reads the same default",
+                    related=at_read(first),
+                )
+
+
+def _registered(reference: Reference) -> Iterator[tuple[Entry, VariableSpec]]:
+    specs = reference.registry.variables
+    return ((entry, specs[entry.name]) for entry in reference.entries if entry.registered)
+
+
+def _with_default(reads: list[Read]) -> list[Read]:
+    return [read for read in reads if read.default is not None]
+
+
+def _types_of_toml_value(value: object) -> list[ValueType]:
+    """`default = false` is about a switch, even where the scan could not tell the type."""
+    return ["bool"] if isinstance(value, bool) else [] if isinstance(value, str) else ["float"]
+
+
+def _show(entry: Entry, default: str | None) -> str:
+    return "a secret value" if entry.secret else json.dumps(default, ensure_ascii=False)

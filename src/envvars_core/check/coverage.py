@@ -1,0 +1,138 @@
+"""The rules about what is missing: from the registry, from the code, or from the scan."""
+
+from collections.abc import Iterator
+
+from envvars_core.check.model import Finding, Rule, finding
+from envvars_core.check.wording import at_read, in_registry, when
+from envvars_core.entries import Entry, Place
+from envvars_core.names import nearest
+from envvars_core.reference import Reference
+
+
+def missing_entries(reference: Reference) -> list[Entry]:
+    """The variables that the code reads, and that need an entry but have none."""
+    return [entry for entry in reference.entries if not (entry.registered or entry.page or entry.standard)]
+
+
+def undocumented(reference: Reference) -> Iterator[Finding]:
+    renames = likely_renames(reference)
+    by_hand = not reference.registry.exists and any(entry.page for entry in reference.entries)
+    fault = "is on no page" if by_hand else "is not in envvars.toml"
+    preferred = {
+        other: entry.name for entry in reference.entries if entry.registered for other in entry.fallbacks
+    }
+    for entry in missing_entries(reference):
+        if by_hand:
+            remedy = (
+                f"describe it under `.. envvar:: {entry.name}`, or run `envvars init` to start a registry"
+            )
+        elif reference.registry.exists:
+            remedy = "`envvars check --fix` adds an entry"
+        else:
+            remedy = "`envvars init` writes a first envvars.toml"
+        if entry.name in preferred:
+            remedy += (
+                f"; if it is another name for {preferred[entry.name]}, list it in that entry's `aliases`"
+            )
+        message = f"{entry.name} is read {when(entry.phases)} but {fault}"
+        if entry.name in renames:
+            message += f"; is it a rename of {renames[entry.name]}?"
+            remedy = f"if so, change {renames[entry.name]} to {entry.name} where it is documented; if not, {remedy}"
+        for read in entry.reads:
+            yield finding(Rule.UNDOCUMENTED, entry.name, at_read(read), message, remedy)
+
+
+def unread(reference: Reference) -> Iterator[Finding]:
+    renames = {old: new for new, old in likely_renames(reference).items()}
+    for entry, name, place in _unread_names(reference):
+        if name != entry.name:
+            key = "aliases" if name in entry.aliases else "renamed_from"
+            message = f"{name} is in `{key}` of {entry.name}, but nothing reads it"
+            remedy = f"remove it from `{key}`"
+        elif not entry.registered:
+            message = f"{name} is documented here, but nothing reads it"
+            remedy = (
+                "remove it, or put `envvars: ignore[unread]` in a comment above if another program reads it"
+            )
+        elif entry.reads:
+            message = f"{name} is not read, though its other names are"
+            remedy = "name the entry after the variable that the code prefers"
+        else:
+            message = f"{name} is in envvars.toml, but nothing reads it at build or run time"
+            remedy = 'remove the entry, or add `read_by = "..."` if another program reads it'
+        if name in renames:
+            message += f"; was it renamed to {renames[name]}?"
+        header = in_registry(reference, entry.name) if name != entry.name else None
+        yield finding(Rule.UNREAD, name, place, message, remedy, related=header)
+
+
+def missing_description(reference: Reference) -> Iterator[Finding]:
+    for entry in reference.entries:
+        if entry.registered and not (entry.description or entry.internal):
+            yield finding(
+                Rule.MISSING_DESCRIPTION,
+                entry.name,
+                in_registry(reference, entry.name),
+                f"{entry.name} has no description",
+                'write its `description`, or add `internal = "the reason"` if users need not know it',
+                related=in_registry(reference, entry.name, "description"),
+            )
+
+
+def unreadable_file(reference: Reference) -> Iterator[Finding]:
+    for problem in reference.scan.problems:
+        yield finding(
+            Rule.UNREADABLE_FILE,
+            None,
+            Place(problem.path, problem.line),
+            f"the file could not be scanned: {problem.message}",
+            "correct the file, or list it under `exclude` in the settings",
+        )
+
+
+def unresolved(reference: Reference) -> Iterator[Finding]:
+    for read in reference.scan.unresolved:
+        expression = " ".join(read.expression.split())
+        yield finding(
+            Rule.UNRESOLVED,
+            None,
+            Place(read.path, read.line, read.column),
+            f"the name of the variable read here cannot be worked out from `{expression}`",
+            "list the enclosing function under `readers` in the settings, "
+            "or put `envvars: ignore[unresolved]` in a comment on this line",
+            subject=f"{read.path}: {expression}",
+        )
+
+
+def likely_renames(reference: Reference) -> dict[str, str]:
+    """Undocumented names, each with the unread name that it most resembles."""
+    new_names = [entry.name for entry in missing_entries(reference)]
+    renames: dict[str, str] = {}
+    if not new_names:
+        return renames
+    old_names = [name for _, name, _ in _unread_names(reference)]
+    for old in old_names:
+        for new in nearest(old, new_names):
+            if nearest(new, old_names) == [old]:
+                renames[new] = old
+    if not renames and len(old_names) == len(new_names) == 1:
+        # One name went and one came, so a shared prefix is evidence enough.
+        (old,), (new,) = old_names, new_names
+        if set(old.split("_")) & set(new.split("_")):
+            renames[new] = old
+    return renames
+
+
+def _unread_names(reference: Reference) -> Iterator[tuple[Entry, str, Place]]:
+    if reference.scan.problems:
+        return  # The read may be in the file that could not be scanned.
+    for entry in reference.entries:
+        if entry.read_by:
+            continue
+        if not reference.variables(entry.name):
+            place = entry.page if entry.page and not entry.registered else in_registry(reference, entry.name)
+            yield entry, entry.name, place
+        for key, names in (("aliases", entry.aliases), ("renamed_from", entry.renamed_from)):
+            for index, name in enumerate(names):
+                if not reference.variables(name):
+                    yield entry, name, in_registry(reference, entry.name, key, index)

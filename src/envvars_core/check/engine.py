@@ -1,0 +1,89 @@
+"""Running the rules.
+
+A rule only states facts, at every place where they hold. Severities, ignore comments, repeats and
+the baseline are dealt with here, once, so that the command line and Sphinx cannot disagree.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from envvars_core.check import agreement, coverage, mentions
+from envvars_core.check.baseline import Known, load_baseline
+from envvars_core.check.ignores import IgnoreComments
+from envvars_core.check.model import Finding, Rule
+from envvars_core.reference import Reference
+
+#: A new rule needs a member of `Rule`, and its function here.
+SOURCES: dict[Rule, Callable[[Reference], Iterable[Finding]]] = {
+    Rule.UNDOCUMENTED: coverage.undocumented,
+    Rule.UNREAD: coverage.unread,
+    Rule.MISSING_DESCRIPTION: coverage.missing_description,
+    Rule.UNREADABLE_FILE: coverage.unreadable_file,
+    Rule.UNRESOLVED: coverage.unresolved,
+    Rule.PHASE_MISMATCH: agreement.phase_mismatch,
+    Rule.DEFAULT_MISMATCH: agreement.default_mismatch,
+    Rule.ALIAS_ORDER: agreement.alias_order,
+    Rule.TRUTHY_FLAG: agreement.truthy_flag,
+    Rule.CONFLICTING_DEFAULTS: agreement.conflicting_defaults,
+    Rule.UNKNOWN_MENTION: mentions.unknown_mention,
+}
+
+#: Each place of these needs its own fix. The other rules report a subject at its first place only.
+_AT_EVERY_PLACE = {Rule.UNKNOWN_MENTION, Rule.UNRESOLVED, Rule.UNREADABLE_FILE}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The outcome of a check."""
+
+    findings: tuple[Finding, ...]
+    #: Findings that the baseline holds, and that therefore do not count.
+    known: tuple[Finding, ...] = ()
+    #: What the baseline holds that is no longer found.
+    fixed: tuple[Known, ...] = ()
+
+    def status(self, *, strict: bool = False) -> int:
+        """The exit status: 2 when the check is incomplete, 1 when it fails, else 0."""
+        failing = {found.rule for found in self.findings if strict or found.severity == "error"}
+        return 2 if Rule.UNREADABLE_FILE in failing else int(bool(failing))
+
+
+def check_reference(reference: Reference) -> tuple[Finding, ...]:
+    """The findings that count, after severities, ignore comments and the baseline."""
+    return run_check(reference).findings
+
+
+def run_check(reference: Reference) -> Report:
+    """Run the rules, and compare the outcome with the project's baseline."""
+    return compare(reference, find_all(reference), load_baseline(reference.root))
+
+
+def find_all(reference: Reference) -> list[Finding]:
+    """The findings before the baseline is applied, sorted by place."""
+    comments = IgnoreComments(reference.root)
+    findings: dict[object, Finding] = {}
+    for rule, source in SOURCES.items():
+        severity = reference.registry.settings.rules.get(rule, rule.severity)
+        if severity == "off":
+            continue
+        for found in source(reference):
+            key = (rule, found.subject, found.line if rule in _AT_EVERY_PLACE else None)
+            if key not in findings and not comments.silence(found):
+                findings[key] = replace(found, severity=severity)
+    return sorted(findings.values(), key=lambda f: (f.path, f.line, f.column, f.rule, f.subject))
+
+
+def compare(reference: Reference, findings: Sequence[Finding], baseline: Iterable[Known]) -> Report:
+    """Set apart the findings that the baseline holds."""
+    unmatched = list(baseline)
+    new, known = [], []
+    for found in findings:
+        if (record := Known(found.rule, found.subject)) in unmatched:
+            unmatched.remove(record)
+            known.append(found)
+        else:
+            new.append(found)
+    # What was not looked for, or may hide in an unreadable file, cannot be called fixed.
+    rules = reference.registry.settings.rules
+    fixed = [] if reference.scan.problems else [old for old in unmatched if rules.get(old.rule) != "off"]
+    return Report(findings=tuple(new), known=tuple(known), fixed=tuple(sorted(fixed)))

@@ -1,0 +1,28 @@
+"""Places and phrases that several rules share."""
+
+from collections.abc import Iterable
+
+from envvars_core.entries import Place
+from envvars_core.reference import Reference
+from envvars_core.scan.model import Read
+
+
+def at_read(read: Read) -> Place:
+    """Where a read is."""
+    return Place(read.path, read.line, read.column)
+
+
+def in_registry(reference: Reference, name: str, *keys: str | int) -> Place:
+    """Where a variable's entry is, or one of its keys."""
+    position = reference.registry.position("variables", name, *keys)
+    return Place(reference.registry.path, position.line, position.column)
+
+
+def when(phases: Iterable[str]) -> str:
+    """Phases as words: "at build and run time"."""
+    return f"at {' and '.join(sorted(set(phases)))} time"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun: "1 error", "2 errors"."""
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"

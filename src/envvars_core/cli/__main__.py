@@ -1,0 +1,8 @@
+"""`python -m envvars_core.cli`, for where the `envvars` script is not on the path."""
+
+import sys
+
+from envvars_core.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,113 @@
+"""What the commands share: the PATH argument, the progress bar, and safe output."""
+
+import argparse
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from envvars_core.root import find_root, require_folder
+
+if TYPE_CHECKING:
+    from envvars_core.reference import Reference
+
+#: Seconds that a scan may take before it gets a progress bar.
+PATIENCE = 1.0
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def add_path_argument(parser: argparse.ArgumentParser) -> None:
+    """Add the optional PATH, which `project_root` reads."""
+    parser.add_argument(
+        "path",
+        nargs="?",
+        type=Path,
+        metavar="PATH",
+        help="the project's root (default: the nearest folder upward with envvars.toml or pyproject.toml)",
+    )
+
+
+def add_cache_argument(parser: argparse.ArgumentParser) -> None:
+    """Add `--no-cache`, which sets `args.use_cache`."""
+    parser.add_argument(
+        "--no-cache",
+        dest="use_cache",
+        action="store_false",
+        help="neither read nor write the scanner's cache",
+    )
+
+
+def project_root(args: argparse.Namespace) -> Path:
+    """The absolute root: PATH if it was given, else found from the current folder."""
+    path: Path | None = getattr(args, "path", None)
+    if path is None:
+        return find_root(Path.cwd())
+    require_folder(path)
+    return path.resolve()
+
+
+def load_project(args: argparse.Namespace) -> "Reference":
+    """The reference of the project that the arguments name, with a progress bar if it is slow."""
+    from envvars_core.reference import load_reference
+
+    with scan_progress() as progress:
+        return load_reference(
+            project_root(args), use_cache=getattr(args, "use_cache", True), progress=progress
+        )
+
+
+@contextmanager
+def scan_progress() -> Iterator[Callable[[int, int], None] | None]:
+    """A scan's `progress` callback. It draws on a terminal only, and only once the scan proves slow."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    deadline = time.monotonic() + PATIENCE
+    draw: Callable[[int, int], None] | None = None
+    with ExitStack() as stack:
+
+        def report(done: int, total: int) -> None:
+            nonlocal draw
+            if draw is None and time.monotonic() >= deadline:
+                draw = stack.enter_context(_progress_bar())
+            if draw is not None:
+                draw(done, total)
+
+        yield report
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+    # No thread refreshes it, because the scanner may fork its workers while it is shown.
+    columns = ("Scanning", BarColumn(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("", total=None)
+        drawn_at = 0.0
+
+        def draw(done: int, total: int) -> None:
+            nonlocal drawn_at
+            if time.monotonic() - drawn_at >= 0.1:
+                drawn_at = time.monotonic()
+                bar.update(task, completed=done, total=total, refresh=True)
+
+        yield draw
+
+
+def print_json(document: object) -> None:
+    """Print JSON in ASCII, which is valid whatever the terminal's encoding."""
+    print(json.dumps(document, indent=2))
+
+
+def printable(text: str) -> str:
+    """Text from a project, made fit for one line of a terminal: control characters are spelt out."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

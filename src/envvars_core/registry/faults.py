@@ -1,0 +1,174 @@
+"""Saying what is wrong with a registry that msgspec has refused.
+
+msgspec stops at the first fault and leaves names out of its paths. This walks the same types beside
+the data, so that each fault is found, with its keys and in TOML's words.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import inspect as types
+
+from envvars_core.names import nearest
+from envvars_core.registry.positions import KeyPath
+
+_PLAIN: dict[type[types.Type], tuple[tuple[type, ...], str]] = {
+    types.StrType: ((str,), "a string"),
+    types.BoolType: ((bool,), "true or false"),
+    types.IntType: ((int,), "a number"),
+    types.FloatType: ((int, float), "a number"),
+    types.VarTupleType: ((list,), "a list"),
+    types.DictType: ((dict,), "a table"),
+    types.StructType: ((dict,), "a table"),
+}
+
+#: Words from other tools, or from our own JSON, that look like none of ours.
+_SYNONYMS = {
+    "doc": "description",
+    "help": "description",
+    "values": "choices",
+    "since": "added",
+    "category": "group",
+    "backends": "applies_to",
+    "fallbacks": "aliases",
+    "ignore": "exclude",
+    "vars": "variables",
+    "env": "variables",
+    "runtime": "run",
+    "string": "str",
+    "integer": "int",
+    "md": "markdown",
+    "myst": "markdown",
+    "restructuredtext": "rst",
+}
+
+
+class Fault(NamedTuple):
+    """One thing that is wrong, the key at which it is, and the remedy."""
+
+    keys: KeyPath
+    message: str
+    help: str
+
+
+def find_faults(data: object, model: type, keys: KeyPath) -> list[Fault]:
+    """Every way in which `data`, found under `keys`, departs from `model`."""
+    return list(_walk(data, types.type_info(model), keys))
+
+
+def spell(keys: KeyPath) -> str:
+    """A path of keys as TOML writes it."""
+    parts = (f"[{key}]" if isinstance(key, int) else f".{_quote_key(key)}" for key in keys)
+    return "".join(parts).removeprefix(".")
+
+
+def _walk(value: object, wanted: types.Type, keys: KeyPath) -> Iterator[Fault]:
+    options = _options(wanted)
+    match = next((option for option in options if _fits(value, option)), None)
+    if match is None:
+        message = f"{spell(keys)} must be {_describe(options)}, not {_show(value)}"
+        yield Fault(keys, message, _remedy(value, options))
+    elif isinstance(match, types.StructType) and isinstance(value, dict):
+        yield from _walk_table(value, match, keys)
+    elif isinstance(match, types.DictType) and isinstance(value, dict):
+        for key, item in value.items():
+            if _fits(key, match.key_type):
+                yield from _walk(item, match.value_type, (*keys, key))
+            elif words := _words(match.key_type):
+                yield _unknown_key(key, words, keys)
+            else:
+                message = f"the key {_show(key)} in [{spell(keys)}] must be {_describe([match.key_type])}"
+                yield Fault((*keys, key), message, "correct the key")
+    elif isinstance(match, types.VarTupleType) and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _walk(item, match.item_type, (*keys, index))
+
+
+def _walk_table(table: dict[str, object], wanted: types.StructType, keys: KeyPath) -> Iterator[Fault]:
+    fields = {field.name: field for field in wanted.fields}
+    for key, value in table.items():
+        if key in fields:
+            yield from _walk(value, fields[key].type, (*keys, key))
+        else:
+            yield _unknown_key(key, list(fields), keys)
+    for name, field in fields.items():
+        if field.required and name not in table:
+            yield Fault(keys, f"{spell(keys)} lacks the key `{name}`", f"add `{name} = ...`")
+
+
+def _unknown_key(key: str, valid: list[str], table: KeyPath) -> Fault:
+    message = f"unknown key `{_quote_key(key)}`" + (f" in [{spell(table)}]" if table else "")
+    if not table and key.isupper():
+        remedy = f"a variable's table is written [{spell(('variables', key))}]"
+    elif guess := _guess(key, valid):
+        remedy = f"did you mean `{guess}`?"
+    else:
+        remedy = f"the valid keys are {', '.join(sorted(valid))}"
+    return Fault((*table, key), message, remedy)
+
+
+def _options(wanted: types.Type) -> list[types.Type]:
+    members = wanted.types if isinstance(wanted, types.UnionType) else (wanted,)
+    return [member for member in members if not isinstance(member, types.NoneType)]
+
+
+def _words(wanted: types.Type) -> list[str]:
+    if isinstance(wanted, types.EnumType):
+        return [member.value for member in wanted.cls]
+    return [str(value) for value in wanted.values] if isinstance(wanted, types.LiteralType) else []
+
+
+def _fits(value: object, wanted: types.Type) -> bool:
+    """Whether the value itself is right, whatever it holds."""
+    if isinstance(wanted, types.Metadata):
+        wanted = wanted.type
+    if words := _words(wanted):
+        return value in words
+    if type(value) not in _PLAIN[type(wanted)][0]:
+        return False
+    if isinstance(wanted, types.StrType) and wanted.pattern:
+        return re.search(wanted.pattern, str(value)) is not None
+    if isinstance(wanted, types.IntType) and isinstance(value, int):
+        return (wanted.ge is None or value >= wanted.ge) and (wanted.le is None or value <= wanted.le)
+    return True
+
+
+def _describe(options: list[types.Type]) -> str:
+    phrases: list[str] = []
+    for option in options:
+        if isinstance(option, types.Metadata):
+            phrases.append((option.extra_json_schema or {})["title"])
+        else:
+            phrases += [f'"{word}"' for word in _words(option)] or [_PLAIN[type(option)][1]]
+    *others, last = dict.fromkeys(phrases)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _remedy(value: object, options: list[types.Type]) -> str:
+    for option in options:
+        if isinstance(value, str) and (guess := _guess(value, _words(option))):
+            return f'did you mean "{guess}"?'
+        if isinstance(option, types.VarTupleType) and isinstance(value, str):
+            return f"write [{_show(value)}]"
+        if isinstance(option, types.StructType):
+            return f"write a table, with the keys {', '.join(field.name for field in option.fields)}"
+        if isinstance(value, dict) and not isinstance(option, types.VarTupleType):
+            return 'give a single value; a key that holds a dot needs quotes, as in "a.b" = ...'
+    return "correct the value, or remove it"
+
+
+def _guess(word: str, valid: list[str]) -> str | None:
+    synonym = _SYNONYMS.get(word.lower())
+    return synonym if synonym in valid else next(iter(nearest(word, valid)), None)
+
+
+def _show(value: object) -> str:
+    if isinstance(value, str | int):
+        return json.dumps(value, ensure_ascii=False)
+    return "a list" if isinstance(value, list) else "a table" if isinstance(value, dict) else str(value)
+
+
+def _quote_key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _show(key)

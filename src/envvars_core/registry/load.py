@@ -1,0 +1,120 @@
+"""Loading a project's registry and settings. A valid file costs one parse and one conversion."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import msgspec
+
+from envvars_core.errors import EnvvarsError
+from envvars_core.names import starred
+from envvars_core.registry.model import SCHEMA, Registry, RegistryFile, Settings
+from envvars_core.registry.positions import KeyPath, Position, find_positions
+from envvars_core.registry.source import Source, WrittenFloat, parse, read_text
+from envvars_core.root import PYPROJECT_FILE, REGISTRY_FILE, require_folder
+
+_Model = TypeVar("_Model")
+_TOOL_TABLE = ("tool", "envvars")
+
+
+def load_registry(root: Path) -> Registry:
+    """Read `envvars.toml` and `[tool.envvars]`, either or both of which may be missing."""
+    require_folder(root)
+    text = read_text(root / REGISTRY_FILE)
+    source = parse(REGISTRY_FILE, text or "")
+    _refuse_newer_schema(source)
+    content = _convert(source, (), source.data, RegistryFile)
+    if clashes := list(_clashes(content)):
+        _fail(source, clashes)
+
+    settings, settings_path = content.settings, REGISTRY_FILE if "settings" in source.data else None
+    if pyproject := _pyproject_with_settings(root):
+        if settings_path:
+            line = find_positions(pyproject.text)[_TOOL_TABLE].line
+            message = f"there are settings both here and under [tool.envvars] at {PYPROJECT_FILE}:{line}"
+            _fail(source, [(("settings",), message, "move them all into one of the two tables")])
+        settings = _convert(pyproject, _TOOL_TABLE, pyproject.data["tool"]["envvars"], Settings)
+        settings_path = PYPROJECT_FILE
+    return Registry(
+        settings=settings,
+        variables=content.variables,
+        options=content.options,
+        exists=text is not None,
+        settings_path=settings_path,
+        positions=find_positions(source.text),
+    )
+
+
+def _pyproject_with_settings(root: Path) -> Source | None:
+    path = root / PYPROJECT_FILE
+    try:
+        # A pyproject.toml that says nothing to us is not ours to judge, nor worth parsing.
+        if b"envvars" not in path.read_bytes():
+            return None
+    except (FileNotFoundError, IsADirectoryError):
+        return None
+    except OSError:
+        pass  # Reading it again gives the message.
+    source = parse(PYPROJECT_FILE, read_text(path) or "")
+    tool = source.data.get("tool")
+    return source if isinstance(tool, dict) and "envvars" in tool else None
+
+
+def _refuse_newer_schema(source: Source) -> None:
+    """This comes first, because a newer file's keys are not mistakes."""
+    schema = source.data.get("schema")
+    if isinstance(schema, int) and schema > SCHEMA:
+        message = f"schema {schema} is newer than this version of sphinx-envvars, which knows schema {SCHEMA}"
+        _fail(source, [(("schema",), message, "upgrade sphinx-envvars")])
+
+
+def _convert(source: Source, keys: KeyPath, data: object, model: type[_Model]) -> _Model:
+    try:
+        return msgspec.convert(_floats_as_written(data), model)
+    except msgspec.ValidationError as error:
+        from envvars_core.registry.faults import find_faults
+
+        _fail(source, find_faults(data, model, keys) or [(keys, str(error), "correct the value")])
+
+
+def _floats_as_written(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _floats_as_written(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_floats_as_written(item) for item in value]
+    if isinstance(value, WrittenFloat):
+        return float(value) if repr(float(value)) == value.text else value.text
+    return value
+
+
+def _clashes(content: RegistryFile) -> Iterator[tuple[KeyPath, str, str]]:
+    """A name belongs to one entry only: it has one place on the page, and one target for links."""
+    owners: dict[str, str] = {}
+    for name in content.variables:
+        if (owner := owners.setdefault(starred(name), name)) != name:
+            yield ("variables", name), f"{name} is the same family as {owner}", "merge the two entries"
+    for name, spec in content.variables.items():
+        for key, others in (("aliases", spec.aliases), ("renamed_from", spec.renamed_from)):
+            for index, other in enumerate(others):
+                if (taken_by := owners.get(starred(other))) is None:
+                    owners[starred(other)] = name
+                    continue
+                if taken_by == name:
+                    fault, remedy = "is listed twice in this entry", "remove it here"
+                elif taken_by == other:
+                    fault, remedy = "also has an entry of its own", "remove it here, or remove that entry"
+                else:
+                    fault = f"is already a name of {taken_by}"
+                    remedy = "a fallback that several variables share gets an entry of its own instead"
+                yield ("variables", name, key, index), f"{other}, in `{key}` of {name}, {fault}", remedy
+
+
+def _fail(source: Source, faults: Iterable[tuple[KeyPath, str, str]]) -> NoReturn:
+    positions = find_positions(source.text)
+    placed = sorted((Position.of(keys, positions), message, remedy) for keys, message, remedy in faults)
+    raise EnvvarsError(
+        "\n".join(
+            f"{source.name}:{at.line}:{at.column}: {message}\n  help: {remedy}"
+            for at, message, remedy in placed
+        )
+    )

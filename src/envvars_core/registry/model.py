@@ -1,0 +1,190 @@
+"""What `envvars.toml` may hold.
+
+These classes are the only definition of the format: they validate it, they give editors their JSON
+Schema, and their `#:` comments are its documentation.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from envvars_core.registry.positions import KeyPath, Position
+from envvars_core.root import REGISTRY_FILE
+from envvars_core.rules import Rule
+from envvars_core.scan.model import Phase, Reader, ScanSettings, ValueType
+
+#: The newest version of the format that this release can read.
+SCHEMA = 1
+
+Scalar = str | bool | int | float
+Version = str | int | float
+Text = Annotated[str, Meta(pattern=r"\S", title="a string that is not empty")]
+Name = Annotated[str, Meta(pattern=r"^[^\s=\x00]+$", title="a variable's name, without spaces or `=`")]
+DottedName = Annotated[
+    str, Meta(pattern=r"^[^\s.:()]+((\.|::?)[^\s.:()]+)*$", title='a dotted name such as "pkg.module.name"')
+]
+Argument = Annotated[int, Meta(ge=0, title="a position from 0")] | Text
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    """A TOML table in which an unknown key is an error."""
+
+
+class ReaderSpec(Table, frozen=True, kw_only=True):
+    """A function that reads the environment in a way that analysis cannot follow."""
+
+    #: Its dotted name, as imported. In C, C++ and Rust, its bare name.
+    function: DottedName
+    #: The position, from 0, or the keyword of the argument that holds the variable's name.
+    name: Argument = 0
+    #: The position or keyword of the argument that holds the default.
+    default: Argument | None = None
+    #: Text that the function puts before the name.
+    prefix: str = ""
+    #: What the function turns the value into.
+    type: ValueType | None = None
+
+
+class Settings(Table, frozen=True, kw_only=True):
+    """How a project is scanned and checked. Globs have `.gitignore` syntax and start at the root."""
+
+    #: How the project's own names begin, such as `["APP_"]`. Used to find mentions and typos.
+    prefixes: tuple[Name, ...] = ()
+    #: The markup of descriptions, in the registry and in the code: `"markdown"` (MyST) or `"rst"`.
+    description_format: Literal["markdown", "rst"] = "markdown"
+    #: Globs of files to scan though they look vendored, built or git-ignored.
+    include: tuple[Text, ...] = ()
+    #: Globs of files to leave out.
+    exclude: tuple[Text, ...] = ()
+    #: Globs, each with the phase of the files that it matches. The last match wins.
+    phases: dict[Text, Phase] = {}
+    #: Functions that read the environment in a way that analysis cannot follow: dotted names, or
+    #: tables with `function` and any of `name`, `default`, `prefix` and `type`.
+    readers: tuple[DottedName | ReaderSpec, ...] = ()
+    #: Rules, each with its severity: `"error"`, `"warning"` or `"off"`.
+    rules: dict[Rule, Literal["error", "warning", "off"]] = {}
+    #: Globs of hand-written pages whose variables count as documented. When unset, `envvar`
+    #: directives count for as long as the project has no `envvars.toml`.
+    documented_in: tuple[Text, ...] | None = None
+
+    def for_scan(self) -> ScanSettings:
+        """The part that the scanner needs."""
+        return ScanSettings(
+            include=self.include,
+            exclude=self.exclude,
+            phases=tuple(self.phases.items()),
+            readers=tuple(map(_reader, self.readers)),
+        )
+
+
+def _reader(written: str | ReaderSpec) -> Reader:
+    spec = ReaderSpec(function=written) if isinstance(written, str) else written
+    # `pkg.env:fetch` is how entry points spell a function, and `env::fetch` how C++ and Rust do.
+    function = spec.function.rpartition("::")[2].replace(":", ".")
+    return Reader(function=function, name=spec.name, default=spec.default, prefix=spec.prefix, type=spec.type)
+
+
+class DeprecationSpec(Table, frozen=True, kw_only=True):
+    """Marks a setting as deprecated."""
+
+    #: The version that deprecated it.
+    since: Version | None = None
+    #: What to use instead.
+    use: Text | None = None
+    #: Why it is deprecated.
+    reason: str | None = None
+
+
+class Spec(Table, frozen=True, kw_only=True):
+    """What can be said of a variable and of a config class's option alike."""
+
+    #: What it does. Takes the place of a description in the code.
+    description: str | None = None
+    #: Prose for a default that is computed, such as "the number of processors".
+    default_text: str | None = None
+    #: The allowed values: a list, or a table that gives each its meaning.
+    choices: tuple[Scalar, ...] | dict[str, str] = ()
+    #: Situations, each with the value to use in it.
+    recommended: dict[str, Scalar] = {}
+    #: The backends or platforms on which it has an effect.
+    applies_to: tuple[Text, ...] = ()
+    #: Whether it must be set.
+    required: bool | None = None
+    #: Whether its value is confidential. A secret's default is never shown.
+    secret: bool = False
+    #: A value to show as an example.
+    example: Scalar | None = None
+    #: The heading under which it is listed.
+    group: Text | None = None
+    #: The version that introduced it.
+    added: Version | None = None
+    #: Marks it as deprecated, with any of `since`, `use` and `reason`.
+    deprecated: DeprecationSpec | None = None
+    #: Why users need not know it. It is then on no page.
+    internal: Text | None = None
+
+
+class VariableSpec(Spec, frozen=True, kw_only=True):
+    """One environment variable, or a family such as `APP_ZONE_{name}`."""
+
+    #: When it is read: while the project is built, while it runs, or both.
+    phase: Literal["build", "run", "both"] | None = None
+    #: Its kind of value. A `flag` is switched on by any value that is not empty, `0` included.
+    type: ValueType | None = None
+    #: The value that applies when it is unset.
+    default: Scalar | None = None
+    #: Equally supported names, consulted after this one, in this order.
+    aliases: tuple[Name, ...] = ()
+    #: Old names that are still read, but deprecated.
+    renamed_from: tuple[Name, ...] = ()
+    #: The other program that reads it, such as "the CUDA driver".
+    read_by: Text | None = None
+
+
+class OptionSpec(Spec, frozen=True, kw_only=True):
+    """One field of a config class."""
+
+    #: Its type, as it should be shown.
+    type: Text | None = None
+    #: Its default, or a table that gives each backend its own.
+    default: Scalar | dict[Text, Scalar] | None = None
+
+
+class RegistryFile(Table, frozen=True, kw_only=True):
+    """The registry of a project's environment variables and config options."""
+
+    #: The version of this format.
+    schema: Annotated[int, Meta(ge=1, le=SCHEMA, title=f"the number {SCHEMA}")] = SCHEMA
+    #: How the project is scanned and checked. May be `[tool.envvars]` in `pyproject.toml` instead.
+    settings: Settings = Settings()
+    #: Environment variables, by name.
+    variables: dict[Name, VariableSpec] = {}
+    #: Config classes by dotted name, each with its options by name.
+    options: dict[DottedName, dict[Text, OptionSpec]] = {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Registry:
+    """A project's registry and settings. A project with neither has an empty one."""
+
+    settings: Settings = field(default_factory=Settings)
+    variables: Mapping[str, VariableSpec] = field(default_factory=dict)
+    options: Mapping[str, Mapping[str, OptionSpec]] = field(default_factory=dict)
+    #: Whether there is an `envvars.toml`.
+    exists: bool = False
+    #: The file that holds the settings, if any does.
+    settings_path: str | None = None
+    positions: Mapping[KeyPath, Position] = field(default_factory=dict, repr=False, compare=False)
+
+    path = REGISTRY_FILE
+
+    def position(self, *keys: str | int) -> Position:
+        """Where a key such as `("variables", "APP_HOME", "default")` is, or else its nearest parent."""
+        return Position.of(keys, self.positions)
+
+
+def as_text(value: Scalar) -> str:
+    """A value as a user would type it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
