@@ -1,0 +1,1 @@
+"""Taking over a project: what its docs already say, and a first registry."""

@@ -1,0 +1,1 @@
+"""Reading reStructuredText and Markdown without Sphinx, and turning one into the other."""
