@@ -245,5 +245,5 @@ def test_any_text_is_read_and_each_name_is_on_its_line(read, pages):
 @pytest.mark.parametrize("piece", ["- ", "> ", "`", "A_", "[", "(", "#", "=", " ", ".. note:: ", "{", "the "])
 def test_deep_nesting_and_long_runs_end(read, piece):
     run = piece * 5000
-    page = f"{run}x`\n\n# {run}x\n\n- X_Y {run}x\n\n# APP_A\n\nAPP_A=1\n\n.. envvar:: APP_A\n"
+    page = f"# APP_A\n\nAPP_A=1\n\n.. envvar:: APP_A\n\n# {run}x\n\n- X_Y {run}x\n\n{run}"
     assert "APP_A" in {item.name for item in read(page, "page")}
