@@ -6,7 +6,8 @@ them again.
 """
 
 import hashlib
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from sphinx.application import Sphinx
@@ -20,6 +21,15 @@ Question = Callable[[BuildEnvironment], object]
 
 #: Each question with the digest of its answer, or None if it raised.
 _asked: PageData[tuple[Question, str | None]] = PageData("inputs")
+
+
+@dataclass
+class _Revisions:
+    """Builders share one environment, so a change that `make latex` met is still news to `make html`."""
+
+    latest: int = 0
+    of_page: dict[str, int] = field(default_factory=dict)
+    of_output: dict[str, int] = field(default_factory=dict)
 
 
 def tracked(env: BuildEnvironment, question: Callable[[BuildEnvironment], T]) -> T:
@@ -38,6 +48,19 @@ def tracked(env: BuildEnvironment, question: Callable[[BuildEnvironment], T]) ->
     return answer
 
 
+def rewrite(env: BuildEnvironment, pages: Iterable[str]) -> None:
+    """Have every builder write these pages again, though their sources are unchanged."""
+    revisions = _revisions(env)
+    for page in pages:
+        revisions.latest += 1
+        revisions.of_page[page] = revisions.latest
+
+
+def _revisions(env: BuildEnvironment) -> _Revisions:
+    revisions: _Revisions = vars(env).setdefault("envvars_revisions", _Revisions())
+    return revisions
+
+
 def _digest(answer: object) -> str:
     return hashlib.sha256(ascii(answer).encode()).hexdigest()
 
@@ -53,13 +76,23 @@ def _outdated(
     _app: Sphinx, env: BuildEnvironment, added: Set[str], changed: Set[str], removed: Set[str]
 ) -> list[str]:
     settled = {*added, *changed, *removed}
-    return [
+    outdated = [
         page
         for page, (question, digest) in _asked.items(env)
         if page not in settled and not _still_holds(env, question, digest)
     ]
+    rewrite(env, outdated)
+    return outdated
+
+
+def _unwritten(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    revisions = _revisions(env)
+    written = revisions.of_output.get(str(app.outdir), 0)
+    revisions.of_output[str(app.outdir)] = revisions.latest
+    return [page for page in env.found_docs if revisions.of_page.get(page, 0) > written]
 
 
 def setup(app: Sphinx) -> None:
     _asked.connect(app)
     app.connect("env-get-outdated", _outdated)
+    app.connect("env-updated", _unwritten, priority=900)

@@ -4,7 +4,11 @@ The references are kept beside Sphinx's environment, not in it: the environment 
 reference from an earlier build would be stale.
 """
 
+import os
+import re
+from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
 from sphinx.application import Sphinx
@@ -15,6 +19,10 @@ from envvars_core.errors import EnvvarsError
 from envvars_core.reference import Reference, load_reference
 from envvars_core.root import find_root
 
+#: Gives the address of a line in a file, whose path is relative to a root.
+SourceLinker = Callable[[str, int], str]
+
+_UNKNOWN_FIELD = re.compile(r"\{(?!path\}|line\})")
 _loaded: WeakKeyDictionary[BuildEnvironment, dict[Path, Reference | EnvvarsError]] = WeakKeyDictionary()
 
 
@@ -38,9 +46,30 @@ def get_reference(env: BuildEnvironment, root: Path | None = None) -> Reference:
     return outcome
 
 
+def source_linker(env: BuildEnvironment, root: Path) -> SourceLinker | None:
+    """The maker of source links for the files of `root`, if `envvars_source_url` is set."""
+    template = env.config.envvars_source_url
+    if not template:
+        return None
+    if not isinstance(template, str) or "{path}" not in template or _UNKNOWN_FIELD.search(template):
+        raise EnvvarsError(
+            f"envvars_source_url in conf.py is {template!r}; it must hold {{path}}, may hold {{line}}, "
+            "and can hold no other field"
+        )
+
+    def link_to(path: str, line: int) -> str:
+        # One template serves all roots, so its paths start at the project's.
+        in_project = Path(os.path.relpath(root / path, project_root(env))).as_posix()
+        return template.replace("{line}", str(line)).replace("{path}", quote(in_project))
+
+    return link_to
+
+
 def _load(root: Path) -> Reference:
     if not root.is_dir():
-        raise EnvvarsError(f"{root} is not a folder; set envvars_root to the project's, relative to conf.py")
+        raise EnvvarsError(
+            f"the root {root} is not a folder; envvars_root is relative to conf.py, and :root: to the page"
+        )
     return load_reference(root)
 
 
@@ -57,5 +86,6 @@ def _forget(app: Sphinx, _error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.add_config_value("envvars_root", None, "env", types=(str, type(Path()), type(None)))
+    app.add_config_value("envvars_source_url", None, "env", types=(str, type(None)))
     app.connect("config-inited", _settle_root, priority=900)
     app.connect("build-finished", _forget)

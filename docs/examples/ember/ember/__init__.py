@@ -1,0 +1,1 @@
+"""Python bindings for an imaginary GPU toolkit."""

@@ -1,0 +1,109 @@
+"""Our entries as `std:envvar` and `std:confval` objects.
+
+Sphinx keeps one place for each name and forgets the others, so its duplicate warning can vanish under
+`-j`, and removing the winner loses the object. We keep every definition, take ours out of the domain
+while pages are read, and enter the winners afterwards. Any kind of build then has the same result.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.domains import Domain
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+from sphinx.util.docutils import SphinxDirective
+
+from sphinx_envvars.inputs import rewrite
+from sphinx_envvars.pagedata import PageData
+
+logger = logging.getLogger(__name__)
+
+#: Marks a cross-reference that we made up, and that the author therefore need not hear about.
+OPTIONAL_LINK = "envvars_optional"
+
+_LINK_TYPES = {"envvar", "confval", "any", "myst"}
+
+#: An object's type and name, with its page and anchor.
+Places = dict[tuple[str, str], tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class _Definition:
+    objtype: str
+    name: str
+    anchor: str
+    scope: str | None
+    location: str
+
+
+_definitions: PageData[_Definition] = PageData("definitions")
+_links: PageData[str] = PageData("links")
+
+
+def define(directive: SphinxDirective, objtype: str, name: str, anchor: str, scope: str | None) -> None:
+    """Record that the current page defines an object."""
+    _definitions.add(directive.env, _Definition(objtype, name, anchor, scope, directive.get_location()))
+
+
+def _entered(env: BuildEnvironment) -> Places:
+    places: Places = vars(env).get("envvars_entered", {})
+    return places
+
+
+def _note_links(app: Sphinx, doctree: nodes.document) -> None:
+    links = doctree.findall(addnodes.pending_xref)
+    for target in sorted({link["reftarget"] for link in links if link.get("reftype") in _LINK_TYPES}):
+        _links.add(app.env, target)
+
+
+def _withdraw(_app: Sphinx, env: BuildEnvironment, _pages: list[str]) -> None:
+    for key in _entered(env):
+        env.domains.standard_domain.objects.pop(key, None)
+
+
+def _enter(_app: Sphinx, env: BuildEnvironment) -> None:
+    objects = env.domains.standard_domain.objects
+    entered: Places = {}
+    scopes: dict[tuple[str, str], set[str | None]] = {}
+    for page, definition in _definitions.items(env):
+        key = definition.objtype, definition.name
+        if key not in objects:
+            objects[key] = entered[key] = page, definition.anchor
+        elif key not in entered:
+            _warn_of_duplicate(definition, objects[key][0], "remove the hand-written entry")
+        elif definition.scope is None or scopes[key] & {None, definition.scope}:
+            _warn_of_duplicate(definition, objects[key][0], "give one of the directives :no-index:")
+        scopes.setdefault(key, set()).add(definition.scope)
+
+    # Sphinx resolves links when it writes a page, and would not write an unchanged one again.
+    moved = {name for (_, name), _ in entered.items() ^ _entered(env).items()}
+    rewrite(env, [page for page, target in _links.items(env) if target in moved])
+    vars(env)["envvars_entered"] = entered
+
+
+def _warn_of_duplicate(definition: _Definition, other_page: str, remedy: str) -> None:
+    logger.warning(
+        "%s is also defined on the page %s; %s",
+        definition.name,
+        other_page,
+        remedy,
+        location=definition.location,
+        type="envvars",
+        subtype="duplicate",
+    )
+
+
+def _excuse_optional_link(_app: Sphinx, _domain: Domain | None, link: Any) -> bool | None:
+    return True if link.get(OPTIONAL_LINK) else None
+
+
+def setup(app: Sphinx) -> None:
+    _definitions.connect(app)
+    _links.connect(app)
+    app.connect("doctree-read", _note_links)
+    app.connect("env-before-read-docs", _withdraw)
+    app.connect("env-updated", _enter, priority=100)
+    app.connect("warn-missing-reference", _excuse_optional_link, priority=100)

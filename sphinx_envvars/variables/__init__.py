@@ -1,0 +1,1 @@
+"""`.. envvars::`: the directive, its wording, and drift as warnings."""

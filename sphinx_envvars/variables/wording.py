@@ -1,0 +1,95 @@
+"""What a page says about one variable, in words for the people who set it."""
+
+import re
+
+from envvars_core.entries import Entry
+from sphinx_envvars.project import SourceLinker
+from sphinx_envvars.render.view import Code, Deprecated, Fact, Link, Phrase, Setting, Url, joined, value
+
+_TYPE_WORDS = {"str": "string", "int": "integer", "bool": "boolean"}
+_NAME = re.compile(r"[\w{}<>*]+")
+#: A variable that is read all over the code would drown in links.
+_MOST_LINKS = 3
+
+
+def phases_of(entry: Entry) -> tuple[str, ...]:
+    """When users set the variable. One that nothing reads, and that states no phase, counts as run time."""
+    return tuple(phase for phase in ("build", "run") if phase in entry.phases) or ("run",)
+
+
+def describe(entry: Entry, link_to: SourceLinker | None) -> Setting:
+    return Setting(
+        objtype="envvar",
+        name=entry.name,
+        other_names=entry.names[1:],
+        description=entry.description,
+        type=(_TYPE_WORDS.get(entry.type, entry.type),),
+        default=_default(entry),
+        required=entry.required,
+        secret=entry.secret,
+        deprecated=_deprecated(entry),
+        added=entry.added,
+        applies_to=entry.applies_to,
+        notes=_notes(entry),
+        choices=entry.choices,
+        recommended=entry.recommended,
+        example=entry.example,
+        details=tuple(_other_names(entry)),
+        source=_sources(entry, link_to) if link_to else (),
+    )
+
+
+def _default(entry: Entry) -> Phrase:
+    if entry.default_text:
+        return (entry.default_text,)
+    if entry.default is not None:
+        return (value(entry.default),) if entry.default else ("empty",)
+    if entry.default_source and entry.default_source != "None":
+        return ("computed as ", Code(" ".join(entry.default_source.split())))
+    # Another program's default is unknown to us, and a secret's is withheld.
+    return () if entry.required or entry.secret or entry.read_by or entry.fallbacks else ("not set",)
+
+
+def _deprecated(entry: Entry) -> Deprecated | None:
+    if entry.deprecated is None:
+        return None
+    use = entry.deprecated.use
+    replacement: Phrase = () if not use else (Link("envvar", use),) if _NAME.fullmatch(use) else (use,)
+    return Deprecated(since=entry.deprecated.since, use=replacement, reason=entry.deprecated.reason)
+
+
+def _notes(entry: Entry) -> tuple[Phrase, ...]:
+    notes: list[Phrase] = []
+    if entry.read_by:
+        notes.append((f"Read by {entry.read_by.removesuffix('.')}.",))
+    if phases_of(entry) == ("build",):
+        notes.append(("A change takes effect only after a rebuild.",))
+    elif "build" in entry.phases:
+        notes.append(("A change takes full effect only after a rebuild.",))
+    if entry.at_import:
+        notes.append(("Set it before importing the package.",))
+    # The registry may call it a boolean, but users live with what the code does.
+    if entry.type == "flag" or (entry.type == "bool" and {read.type for read in entry.reads} == {"flag"}):
+        notes.append(("Any non-empty value switches it on, even ", Code("0"), "."))
+    return tuple(notes)
+
+
+def _other_names(entry: Entry) -> list[Fact]:
+    facts = []
+    if entry.aliases:
+        order = joined([(Code(name),) for name in (entry.name, *entry.aliases)], ", then ")
+        facts.append(Fact("Aliases", (*order, " (the first that is set wins)")))
+    if entry.renamed_from:
+        names = joined([(Code(name),) for name in entry.renamed_from])
+        facts.append(Fact("Renamed from", (*names, " (deprecated, but still read)")))
+    if entry.fallbacks:
+        facts.append(
+            Fact("Falls back to", joined([(Link("envvar", n),) for n in entry.fallbacks], ", then "))
+        )
+    return facts
+
+
+def _sources(entry: Entry, link_to: SourceLinker) -> Phrase:
+    places = sorted({(read.path, read.line) for read in entry.reads})
+    links = joined([(Url(f"{path}:{line}", link_to(path, line)),) for path, line in places[:_MOST_LINKS]])
+    return (*links, f" and {len(places) - _MOST_LINKS} more") if len(places) > _MOST_LINKS else links
