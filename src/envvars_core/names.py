@@ -6,7 +6,6 @@ The scanner writes a family's unknown part as `*`. People write `{name}` or `<na
 import re
 from collections.abc import Iterable
 from functools import cache
-from os.path import commonprefix
 
 _PLACEHOLDER = re.compile(r"(?:\{[^{}]*\}|<[^<>]*>|\*)+")
 
@@ -34,7 +33,7 @@ def nearest(word: str, candidates: Iterable[str], *, limit: int = 1, cutoff: flo
     for candidate in set(candidates):
         ours, theirs = word.lower(), candidate.lower()
         # Most names in a project share their first word, which alone makes no two of them alike.
-        shared = commonprefix([ours, theirs]).find("_") + 1
+        shared = ours.find("_") + 1 if theirs.startswith(ours.partition("_")[0] + "_") else 0
         matcher = SequenceMatcher(None, ours[shared:], theirs[shared:])
         if matcher.real_quick_ratio() >= cutoff and matcher.quick_ratio() >= cutoff:
             scored.append((-matcher.ratio(), candidate))

@@ -42,6 +42,11 @@ class Reference:
         """What the scan found for one of an entry's names. For a family, that includes its members."""
         return self._variables.get(name, ())
 
+    @property
+    def has_pages(self) -> bool:
+        """Whether hand-written pages document any of the variables."""
+        return any(entry.page for entry in self.entries)
+
     @cached_property
     def _entries(self) -> dict[str, Entry]:
         return {name: entry for entry in self.entries for name in entry.names}
@@ -77,7 +82,7 @@ def find_pages(root: Path, registry: Registry) -> Sequence["Documented"]:
 
     paths = [path for path in list_files(root, registry.settings.for_scan()) if is_document(path)]
     if globs is None:
-        return [found for found in find_documented(root, paths) if found.kind == "directive"]
+        return find_documented(root, paths, directives_only=True)
     from pathspec import GitIgnoreSpec
 
     return find_documented(root, list(GitIgnoreSpec.from_lines(globs).match_files(paths)))

@@ -3,7 +3,6 @@
 Each reports only what it can prove: a default that the code computes contradicts nothing.
 """
 
-import json
 from collections.abc import Iterator
 
 from envvars_core.check.defaults import same_default
@@ -14,6 +13,7 @@ from envvars_core.names import is_family, starred
 from envvars_core.reference import Reference
 from envvars_core.registry.model import VariableSpec, as_text
 from envvars_core.scan.model import Read, ValueType
+from envvars_core.text import quoted
 
 
 def phase_mismatch(reference: Reference) -> Iterator[Finding]:
@@ -32,7 +32,7 @@ def phase_mismatch(reference: Reference) -> Iterator[Finding]:
                 entry.name,
                 in_registry(reference, entry.name, "phase"),
                 f'{entry.name} has `phase = "{spec.phase}"`, but is read {when(in_code)} ({place})',
-                f'write `phase = "{phase}"` or remove the key; `envvars explain {entry.name}` gives the reason',
+                f'write `phase = "{phase}"` or remove the key; `envvars explain {entry.name}` says why',
                 related=place,
             )
 
@@ -134,4 +134,4 @@ def _types_of_toml_value(value: object) -> list[ValueType]:
 
 
 def _show(entry: Entry, default: str | None) -> str:
-    return "a secret value" if entry.secret else json.dumps(default, ensure_ascii=False)
+    return "a secret value" if entry.secret else quoted(default or "")

@@ -4,7 +4,6 @@ It holds one sorted line for each finding and no line numbers, so moving code le
 two branches seldom collide in it.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +14,7 @@ from envvars_core.check.model import Finding, Rule
 from envvars_core.errors import EnvvarsError
 from envvars_core.registry.positions import KeyPath, Position, find_positions
 from envvars_core.registry.source import Source, parse, read_text
+from envvars_core.text import quoted
 
 BASELINE_FILE = "envvars-baseline.toml"
 SCHEMA = 1
@@ -70,15 +70,10 @@ def write_baseline(root: Path, findings: Iterable[Finding]) -> list[Known]:
     )
     lines: defaultdict[Rule, str] = defaultdict(str)
     for rule, subject in known:
-        lines[rule] += f"  {_quote(subject)},\n"
+        lines[rule] += f"  {quoted(subject)},\n"
     text = _HEADER + "".join(f"{rule} = [\n{subjects}]\n" for rule, subjects in lines.items())
     write_atomically(root / BASELINE_FILE, text.encode())
     return known
-
-
-def _quote(subject: str) -> str:
-    # A JSON string is a TOML string, but for DEL.
-    return json.dumps(subject, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _refuse(source: Source, keys: KeyPath, message: str, remedy: str = _REWRITE) -> NoReturn:

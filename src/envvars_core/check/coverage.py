@@ -16,7 +16,7 @@ def missing_entries(reference: Reference) -> list[Entry]:
 
 def undocumented(reference: Reference) -> Iterator[Finding]:
     renames = likely_renames(reference)
-    by_hand = not reference.registry.exists and any(entry.page for entry in reference.entries)
+    by_hand = reference.has_pages and not reference.registry.exists
     fault = "is on no page" if by_hand else "is not in envvars.toml"
     preferred = {
         other: entry.name for entry in reference.entries if entry.registered for other in entry.fallbacks
@@ -51,9 +51,7 @@ def unread(reference: Reference) -> Iterator[Finding]:
             remedy = f"remove it from `{key}`"
         elif not entry.registered:
             message = f"{name} is documented here, but nothing reads it"
-            remedy = (
-                "remove it, or put `envvars: ignore[unread]` in a comment above if another program reads it"
-            )
+            remedy = "remove it; if another program reads it, put the comment `envvars: ignore[unread]` above"
         elif entry.reads:
             message = f"{name} is not read, though its other names are"
             remedy = "name the entry after the variable that the code prefers"

@@ -83,7 +83,7 @@ def unknown_mention(reference: Reference) -> Iterator[Finding]:
             continue
         if name not in guesses:
             guesses[name] = nearest(name, public)
-        remedy = "correct or remove it, or put `envvars: ignore[unknown-mention]` in a comment on or above the line"
+        remedy = "correct or remove it, or put `envvars: ignore[unknown-mention]` in a comment above"
         yield finding(
             Rule.UNKNOWN_MENTION,
             name,

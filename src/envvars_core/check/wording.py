@@ -21,8 +21,3 @@ def in_registry(reference: Reference, name: str, *keys: str | int) -> Place:
 def when(phases: Iterable[str]) -> str:
     """Phases as words: "at build and run time"."""
     return f"at {' and '.join(sorted(set(phases)))} time"
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """A number with its noun: "1 error", "2 errors"."""
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,14 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from envvars_core.root import find_root, require_folder
+from envvars_core.text import printable
 
 if TYPE_CHECKING:
     from envvars_core.reference import Reference
+    from envvars_core.scan.model import ScanResult
 
 #: Seconds that a scan may take before it gets a progress bar.
 PATIENCE = 1.0
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def add_path_argument(parser: argparse.ArgumentParser) -> None:
@@ -108,6 +107,14 @@ def print_json(document: object) -> None:
     print(json.dumps(document, indent=2))
 
 
-def printable(text: str) -> str:
-    """Text from a project, made fit for one line of a terminal: control characters are spelt out."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+def report_problems(scan: "ScanResult") -> int:
+    """Name the files that could not be scanned. Returns the exit status: 2 if there are any, else 0."""
+    sys.stdout.flush()
+    for problem in scan.problems:
+        print(
+            printable(f"{problem.path}:{problem.line}: could not be scanned: {problem.message}"),
+            file=sys.stderr,
+        )
+    if scan.problems:
+        print("  help: correct the file, or list it under `exclude` in the settings", file=sys.stderr)
+    return 2 if scan.problems else 0

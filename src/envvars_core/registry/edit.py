@@ -180,18 +180,9 @@ def _spell(value: Value, *, one_line: bool = False) -> str:
     quotes_end_it = "'''" in value or value.endswith("'") if multiline else "'" in value
     plain = value.replace("\n", "" if multiline else "\n").isprintable()
     literal = plain and not quotes_end_it and ("\\" in value or '"' in value)
-    if multiline:
-        # TOML drops a line break that directly follows the opening quotes.
-        spelt = tomlkit.string(f"\n{value}", literal=literal, multiline=True).as_string()
-        spelt = re.sub(r"^(...)\n*", lambda match: match[1] + "\n" * (1 + _leading_breaks(value)), spelt)
-    else:
-        spelt = tomlkit.string(value, literal=literal).as_string()
-    # `\e` is TOML 1.1, which tomlkit writes and tomllib may not read.
-    return spelt if literal else re.sub(r"\\(.)", lambda m: "\\u001b" if m[1] == "e" else m[0], spelt)
-
-
-def _leading_breaks(value: str) -> int:
-    return len(value) - len(value.lstrip("\n"))
+    # TOML drops a line break that directly follows the opening quotes, so tomlkit doubles one there.
+    spelt = tomlkit.string(value, literal=literal, multiline=multiline).as_string()
+    return f"{spelt[:3]}\n{spelt[3:]}" if multiline and spelt[3] != "\n" else spelt
 
 
 def _canonical(value: object) -> object:

@@ -1,5 +1,6 @@
 """Loading a project's registry and settings. A valid file costs one parse and one conversion."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -35,6 +36,8 @@ def load_registry(root: Path) -> Registry:
             _fail(source, [(("settings",), message, "move them all into one of the two tables")])
         settings = _convert(pyproject, _TOOL_TABLE, pyproject.data["tool"]["envvars"], Settings)
         settings_path = PYPROJECT_FILE
+    if bad_globs := list(_bad_globs(settings, _TOOL_TABLE if pyproject else ("settings",))):
+        _fail(pyproject or source, bad_globs)
     return Registry(
         settings=settings,
         variables=content.variables,
@@ -107,6 +110,22 @@ def _clashes(content: RegistryFile) -> Iterator[tuple[KeyPath, str, str]]:
                     fault = f"is already a name of {taken_by}"
                     remedy = "a fallback that several variables share gets an entry of its own instead"
                 yield ("variables", name, key, index), f"{other}, in `{key}` of {name}, {fault}", remedy
+
+
+def _bad_globs(settings: Settings, table: KeyPath) -> Iterator[tuple[KeyPath, str, str]]:
+    for key in ("include", "exclude", "phases", "documented_in"):
+        for index, glob in enumerate(getattr(settings, key) or ()):
+            from pathspec import GitIgnoreSpec
+
+            keys = (*table, key, glob if key == "phases" else index)
+            # As in .gitignore, these would match nothing, and say nothing.
+            if glob.lstrip("!").startswith(("./", "../")) or re.search(r"\\[\w*]", glob):
+                yield keys, f"the glob `{glob}` can match nothing", 'write it from the root, as in "src/old/"'
+                continue
+            try:
+                GitIgnoreSpec.from_lines([glob])
+            except (ValueError, re.error):
+                yield keys, f"`{glob}` is not a valid glob", "write it as you would in .gitignore"
 
 
 def _fail(source: Source, faults: Iterable[tuple[KeyPath, str, str]]) -> NoReturn:

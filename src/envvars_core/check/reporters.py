@@ -1,0 +1,84 @@
+"""A report in each output format. They give the same findings in the same order."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from envvars_core.check.baseline import BASELINE_FILE
+from envvars_core.check.engine import Report
+from envvars_core.check.model import Finding
+from envvars_core.text import counted, printable
+
+
+def as_text(report: Report) -> str:
+    """For people: `path:line:column: rule message`, then the remedy."""
+    lines = []
+    for found in report.findings:
+        mark = " (warning)" if found.severity == "warning" else ""
+        lines.append(f"{found.path}:{found.line}:{found.column}: {found.rule} {found.message}{mark}")
+        lines.append(f"  help: {found.help}")
+    if lines:
+        lines.append("")
+    return "\n".join(map(printable, [*lines, *_summary(report)]))
+
+
+def as_json(report: Report) -> str:
+    """For programs."""
+    keys = ("rule", "severity", "name", "path", "line", "column", "message", "help")
+    document = {
+        "schema": 1,
+        "findings": [{key: getattr(found, key) for key in keys} for found in report.findings],
+        "fixed": [known._asdict() for known in report.fixed],
+    }
+    return json.dumps(document, indent=2)
+
+
+def as_github(report: Report, prefix: str) -> str:
+    """Workflow commands, which GitHub Actions shows as annotations."""
+    lines = [_annotation(found, prefix) for found in report.findings]
+    if report.fixed:
+        file = _escape_property(prefix + BASELINE_FILE)
+        lines.append(f"::notice file={file},title=envvars::{_escape_data(*_fixed(report))}")
+    return "\n".join(lines)
+
+
+def repository_prefix(root: Path) -> str:
+    """The way from the top of the git repository to the root, since code hosts count paths from there."""
+    for folder in (root, *root.parents):
+        if os.path.exists(folder / ".git"):
+            return "".join(f"{part}/" for part in root.relative_to(folder).parts)
+    return ""
+
+
+def _summary(report: Report) -> Iterator[str]:
+    yield from _fixed(report)
+    severities = [found.severity for found in report.findings]
+    counts = [counted(severities.count(word), word) for word in ("error", "warning") if word in severities]
+    if report.known:
+        outcome = f"Found {' and '.join(counts)}" if counts else "No new drift"
+        yield f"{outcome}; the baseline holds {counted(len(report.known), 'older finding')}."
+    else:
+        yield f"Found {' and '.join(counts)}." if counts else "No drift found."
+
+
+def _fixed(report: Report) -> Iterator[str]:
+    if report.fixed:
+        yield f"{counted(len(report.fixed), 'finding')} in {BASELINE_FILE} fixed:"
+        yield from (f"  {known.rule} {known.subject}" for known in report.fixed)
+        yield "  help: `envvars check --write-baseline` brings the baseline up to date"
+
+
+def _annotation(found: Finding, prefix: str) -> str:
+    file = _escape_property(prefix + found.path)
+    title = _escape_property(f"envvars ({found.rule})")
+    text = _escape_data(found.message, f"help: {found.help}")
+    return f"::{found.severity} file={file},line={found.line},col={found.column},title={title}::{text}"
+
+
+def _escape_data(*lines: str) -> str:
+    return printable("\n".join(lines).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _escape_property(text: str) -> str:
+    return _escape_data(text).replace(":", "%3A").replace(",", "%2C")

@@ -1,0 +1,72 @@
+"""A report as SARIF 2.1.0, for code scanning services."""
+
+import hashlib
+import json
+import os
+import re
+from collections import Counter
+from urllib.parse import quote
+
+from envvars_core.check.engine import Report
+from envvars_core.check.model import Finding, Rule
+from envvars_core.entries import Place
+from envvars_core.version import __version__
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+
+def as_sarif(report: Report, prefix: str) -> str:
+    """One run, with `prefix` before each path."""
+    repeats: Counter[str] = Counter()
+    results = []
+    for found in report.findings:
+        # Like the baseline, the fingerprint knows no line, so an alert survives when code moves.
+        digest = hashlib.sha256(ascii(f"{found.rule} {found.subject}").encode()).hexdigest()[:32]
+        repeats[digest] += 1
+        results.append(_result(found, prefix, f"{digest}:{repeats[digest]}"))
+    run = {
+        "tool": {"driver": {"name": "envvars", "version": __version__, "rules": list(map(_rule, Rule))}},
+        "invocations": [{"executionSuccessful": report.status() != 2}],
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _rule(rule: Rule) -> dict[str, object]:
+    return {
+        "id": rule,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.summary},
+        "help": {"text": f"{rule.summary} To silence one line, comment it with `envvars: ignore[{rule}]`."},
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _result(found: Finding, prefix: str, fingerprint: str) -> dict[str, object]:
+    result: dict[str, object] = {
+        "ruleId": found.rule,
+        "ruleIndex": list(Rule).index(found.rule),
+        "level": found.severity,
+        "message": {"text": _plain(f"{found.message}\nhelp: {found.help}")},
+        "locations": [_location(Place(found.path, found.line, found.column), prefix)],
+        "partialFingerprints": {"subject/v1": fingerprint},
+    }
+    if found.related:
+        result["relatedLocations"] = [_location(found.related, prefix)]
+    return result
+
+
+def _location(place: Place, prefix: str) -> dict[str, object]:
+    return {
+        "physicalLocation": {
+            "artifactLocation": {"uri": quote(os.fsencode(prefix + place.path))},
+            "region": {"startLine": max(place.line, 1), "startColumn": max(place.column, 1)},
+        }
+    }
+
+
+def _plain(text: str) -> str:
+    """In a SARIF message `[text](target)` is a link and `{0}` a placeholder, which code may resemble."""
+    text = re.sub(r"\[([^\[\]]*)\]\(", r"\\[\1\\](", text)
+    return re.sub(r"\{(\d+)\}", r"{{\1}}", text)

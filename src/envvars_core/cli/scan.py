@@ -1,0 +1,119 @@
+"""`envvars scan`: what the code reads. The registry lends its settings, and nothing else."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+
+from envvars_core.cli.common import (
+    add_cache_argument,
+    add_path_argument,
+    print_json,
+    project_root,
+    report_problems,
+    scan_progress,
+)
+from envvars_core.registry.load import load_registry
+from envvars_core.scan.model import ScanResult, Variable
+from envvars_core.text import counted, printable, quoted
+
+_LONGEST_DEFAULT = 28
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path_argument(parser)
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    parser.add_argument(
+        "--all-phases", action="store_true", help="also list what tests, docs and development scripts read"
+    )
+    add_cache_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from envvars_core.scan.api import scan_project
+
+    root = project_root(args)
+    settings = load_registry(root).settings.for_scan()
+    with scan_progress() as progress:
+        scan = scan_project(
+            root, settings, all_phases=args.all_phases, use_cache=args.use_cache, progress=progress
+        )
+    if args.format == "json":
+        print_json(_as_json(scan))
+    else:
+        print("\n".join(_as_text(scan)))
+    return report_problems(scan)
+
+
+def _as_json(scan: ScanResult) -> dict[str, object]:
+    facts = (
+        "name",
+        "phases",
+        "type",
+        "default",
+        "default_source",
+        "required",
+        "at_import",
+        "fallbacks",
+        "standard",
+    )
+    return {
+        "schema": 1,
+        "variables": [
+            _pick(variable, *facts)
+            | {"reads": [_pick(read, "path", "line", "column", "phase") for read in variable.reads]}
+            for variable in scan.variables
+        ],
+        "unresolved": [_pick(read, "path", "line", "expression") for read in scan.unresolved],
+        "problems": [_pick(problem, "path", "line", "message") for problem in scan.problems],
+    }
+
+
+def _pick(item: object, *keys: str) -> dict[str, object]:
+    """Keys are named one by one, so that a new field of the model is not released by accident."""
+    return {key: getattr(item, key) for key in keys}
+
+
+def _as_text(scan: ScanResult) -> Iterator[str]:
+    own = [variable for variable in scan.variables if not variable.standard]
+    standard = [variable for variable in scan.variables if variable.standard]
+    for title, variables in (("VARIABLE", own), ("STANDARD VARIABLE", standard)):
+        if variables:
+            yield from _aligned([(title, "PHASE", "TYPE", "DEFAULT", "READ AT"), *map(_row, variables)])
+            yield ""
+    if scan.unresolved:
+        rows = [(f"{read.path}:{read.line}", " ".join(read.expression.split())) for read in scan.unresolved]
+        yield from _aligned([("UNRESOLVED READ", "NAME GIVEN AS"), *rows])
+        yield ""
+    counts = [counted(len(own), "variable")]
+    counts += [f"{len(standard)} standard"] if standard else []
+    counts += [counted(len(scan.unresolved), "unresolved read")] if scan.unresolved else []
+    yield f"Found {', '.join(counts)}." + (" `envvars explain NAME` tells more." if scan.variables else "")
+
+
+def _row(variable: Variable) -> tuple[str, ...]:
+    places = list(dict.fromkeys(f"{read.path}:{read.line}" for read in variable.reads))
+    where = places[0] + (f" and {len(places) - 1} more" if len(places) > 1 else "")
+    where += ", at import" if variable.at_import else ""
+    return variable.name, ", ".join(variable.phases), variable.type, _default(variable), where
+
+
+def _default(variable: Variable) -> str:
+    if variable.fallbacks:
+        text = f"${variable.fallbacks[0]}"
+        return text if variable.default is None else f"{text}, else {_shorten(quoted(variable.default))}"
+    if variable.default is not None:
+        return _shorten(quoted(variable.default))
+    if variable.default_source not in (None, "None"):
+        return _shorten(" ".join(str(variable.default_source).split()))
+    return "(required)" if variable.required else "-"
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= _LONGEST_DEFAULT else text[: _LONGEST_DEFAULT - 3] + "..."
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Columns that never wrap, so that each variable is one line that `grep` can find."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()

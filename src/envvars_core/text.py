@@ -1,0 +1,22 @@
+"""Small pieces of wording that messages share."""
+
+import json
+import re
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def printable(text: str) -> str:
+    """Text from a project, made fit for one line of a terminal: control characters are spelt out."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def quoted(value: str) -> str:
+    """A value in double quotes, so that an empty one, or one with spaces, can be seen."""
+    # A JSON string is a TOML string too, but for DEL.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun: "1 error", "2 errors"."""
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
