@@ -1,0 +1,1 @@
+"""Compute devices: one model, one module per backend, and snapshots."""

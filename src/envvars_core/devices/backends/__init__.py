@@ -1,0 +1,1 @@
+"""One module per device library. They load drivers, so only the child process imports them."""
