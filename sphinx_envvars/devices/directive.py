@@ -73,9 +73,12 @@ class DeviceProperties(SphinxDirective):
             snapshot=self.env.relfn2path(snapshot)[0] if snapshot else None,
         )
         selection = tracked(self.env, request.select)
-        self._report_absences(selection)
         if not selection.devices:
-            return [nodes.note("", provenance(selection))]
+            note = provenance(selection)
+            if "required" in self.options:
+                remedies = [f"{backend}: {why}" for backend, why in selection.absent if why]
+                self._warn("\n  ".join([f"a device is :required: here. {note.astext()}", *remedies]))
+            return [nodes.note("", note)]
 
         rows = chosen or rows_for(selection.devices)
         return [
@@ -84,16 +87,6 @@ class DeviceProperties(SphinxDirective):
             *caveats(selection.devices, rows),
             *self._variables(selection),
         ]
-
-    def _report_absences(self, selection: Selection) -> None:
-        """Tell the author the remedies, which are no use to the page's readers."""
-        reasons = [f"{backend}: {why}" for backend, why in selection.absent if why]
-        if "required" in self.options and not selection.devices:
-            headline = f"a device is :required: here. {provenance(selection).astext()}"
-            self._warn("\n  ".join([headline, *reasons]))
-        else:
-            for reason in reasons:
-                logger.info("%s", reason, location=self.get_location())
 
     def _variables(self, selection: Selection) -> list[nodes.Element]:
         try:

@@ -14,9 +14,12 @@ from weakref import WeakKeyDictionary
 
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
 
 from envvars_core.devices.model import Backend, Device, DeviceReport
 from envvars_core.devices.query import list_devices
+
+logger = logging.getLogger(__name__)
 
 _files: WeakKeyDictionary[BuildEnvironment, IO[bytes]] = WeakKeyDictionary()
 
@@ -34,6 +37,8 @@ def live_devices(env: BuildEnvironment, backends: Sequence[Backend]) -> DeviceRe
             for backend in missing:
                 devices[backend] = tuple(device for device in report.devices if device.backend == backend)
             unavailable.update(report.unavailable)
+            for name, reason in report.unavailable.items():
+                logger.info("device backend %s: %s", name, reason)
             file.seek(0)
             file.write(pickle.dumps((devices, unavailable)))
     return DeviceReport(

@@ -10,7 +10,7 @@ from envvars_core.devices.properties import BACKEND_TITLES, NAME, PROPERTIES, Pr
 from sphinx_envvars.devices.selection import Selection
 
 #: More than this do not fit across a printed page, so the rest go into further tables.
-MAX_COLUMNS = 3
+MAX_COLUMNS = 4
 
 #: One device, with the indexes of all that are like it.
 Column = tuple[Device, list[int]]
@@ -34,7 +34,9 @@ def tables(devices: Sequence[Device], rows: Sequence[Property]) -> Iterator[node
 def _table(columns: Sequence[Column], rows: Sequence[Property]) -> nodes.table:
     group = nodes.tgroup(cols=len(columns) + 1)
     group += nodes.colspec(colwidth=40)
-    group += [nodes.colspec(colwidth=26) for _ in columns]
+    # The text builder takes these as characters, and would break a longer name in two.
+    width = max(26, *(len(device.name or "") for device, _ in columns))
+    group += [nodes.colspec(colwidth=width) for _ in columns]
     group += nodes.thead("", nodes.row("", _cell("Property"), *map(_heading, columns)))
     group += nodes.tbody("", *(_row(prop, columns) for prop in rows))
     # LaTeX breaks only a longtable across pages, and wraps text only in columns of a given width.
@@ -44,7 +46,7 @@ def _table(columns: Sequence[Column], rows: Sequence[Property]) -> nodes.table:
 def _heading(column: Column) -> nodes.entry:
     device, indexes = column
     place = f"{BACKEND_TITLES[device.backend]} device{'s' if len(indexes) > 1 else ''} "
-    return _cell(device.name or "Unnamed device", place + ", ".join(map(str, indexes)))
+    return _cell(device.name or "Unnamed device", f"({place}{', '.join(map(str, indexes))})")
 
 
 def _row(prop: Property, columns: Sequence[Column]) -> nodes.row:
@@ -54,7 +56,11 @@ def _row(prop: Property, columns: Sequence[Column]) -> nodes.row:
     row = nodes.row("", explanation)
     for device, _ in columns:
         shown = prop.show(device)
-        row += _cell(shown.text, shown.exact) if shown else nodes.entry("", _aside("not reported"))
+        row += (
+            _cell(shown.text, shown.exact and f"({shown.exact})")
+            if shown
+            else nodes.entry("", _aside("not reported"))
+        )
     return row
 
 

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 from docutils import nodes
 from sphinx.addnodes import pending_xref
-from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from envvars_core.devices.model import Backend
 from envvars_core.devices.properties import BACKEND_TITLES
 from envvars_core.root import REGISTRY_FILE
+from sphinx_envvars.objects import OPTIONAL_LINK
 from sphinx_envvars.project import get_reference, project_root
-
-OPTIONAL = "envvars-optional"
 
 
 def applicable_variables(backends: Sequence[Backend], env: BuildEnvironment) -> dict[Backend, list[str]]:
@@ -40,18 +38,6 @@ def variable_links(variables: dict[Backend, list[str]]) -> list[nodes.Element]:
 
 def _link(name: str) -> pending_xref:
     link = pending_xref(refdomain="std", reftype="envvar", reftarget=name, refexplicit=False)
-    link[OPTIONAL] = True
+    link[OPTIONAL_LINK] = True
     link += nodes.literal("", name, classes=["xref", "std", "std-envvar"])
     return link
-
-
-def _leave_unlinked(
-    _app: Sphinx, _env: BuildEnvironment, link: pending_xref, text: nodes.TextElement
-) -> nodes.TextElement | None:
-    """The author did not write these links, so a variable that is on no page is no fault under -n."""
-    return text if link.get(OPTIONAL) else None
-
-
-def setup(app: Sphinx) -> None:
-    # After intersphinx, which may know the variable.
-    app.connect("missing-reference", _leave_unlinked, priority=900)

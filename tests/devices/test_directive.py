@@ -39,7 +39,10 @@ class Build:
     def rows(self):
         """Each row's cells, with the explanations left out of the first."""
         return [
-            [row[0][0].astext(), *(" / ".join(line.astext() for line in cell) for cell in row[1:])]
+            [
+                row[0][0].astext(),
+                *(" / ".join(line.astext().strip("()") for line in cell) for cell in row[1:]),
+            ]
             for row in self.doctree.findall(nodes.row)
         ]
 
@@ -113,11 +116,11 @@ def test_device_that_tells_nothing_is_still_shown(build):
 
 
 def test_identical_devices_share_a_column_and_many_kinds_wrap(build):
-    devices = [gpu(0), gpu(1), *(gpu(index, name=f"Kind {index}") for index in (2, 3, 4))]
+    devices = [gpu(0), gpu(1), *(gpu(index, name=f"Kind {index}") for index in (2, 3, 4, 5))]
     result = build({"index.rst": page(":snapshot: d.json"), "d.json": snapshot(*devices)})
     assert [row[1:] for row in result.rows if row[0] == "Property"] == [
-        ["Saved GPU / CUDA devices 0, 1", "Kind 2 / CUDA device 2", "Kind 3 / CUDA device 3"],
-        ["Kind 4 / CUDA device 4"],
+        ["Saved GPU / CUDA devices 0, 1", *(f"Kind {index} / CUDA device {index}" for index in (2, 3, 4))],
+        ["Kind 5 / CUDA device 5"],
     ]
 
 
@@ -135,6 +138,12 @@ def test_filters_pick_backends_in_order_and_one_device(build):
 def test_metal_memory_is_called_a_budget(build):
     result = build({"index.rst": page(":snapshot: d.json"), "d.json": snapshot(gpu(backend="metal"))})
     assert "Memory (Metal): the budget" in result.text
+
+
+def test_long_name_is_not_broken_in_plain_text(build):
+    name = "A Made-up Accelerator With A Long Name"
+    result = build({"index.rst": page(":snapshot: d.json"), "d.json": snapshot(gpu(name=name))}, "text")
+    assert name in (result.folder / "index.txt").read_text("utf-8")
 
 
 def test_name_stays_text(build):

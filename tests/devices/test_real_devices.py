@@ -16,8 +16,8 @@ from envvars_core.devices.query import list_devices
 ASK_OPENCL = Path(__file__).parent / "drivers" / "ask_opencl.py"
 
 
-def output_of(*command):
-    return subprocess.check_output(command, text=True, env={**os.environ, "LC_ALL": "C"}).strip()
+def output_of(*command, **variables):
+    return subprocess.check_output(command, text=True, env={**os.environ, "LC_ALL": "C", **variables}).strip()
 
 
 def installed_memory():
@@ -25,7 +25,7 @@ def installed_memory():
 
 
 def assert_agrees_with_the_c_api(device, loader):
-    expected = json.loads(output_of(sys.executable, ASK_OPENCL, loader))
+    expected = json.loads(output_of(sys.executable, ASK_OPENCL, loader, LD_LIBRARY_PATH=str(loader.parent)))
     megahertz = expected.pop("megahertz")
     expected["max_thread_dimensions"] = tuple(expected["max_thread_dimensions"])
     assert {key: asdict(device)[key] for key in expected} == expected
@@ -41,6 +41,7 @@ def pocl(require, monkeypatch, tmp_path):
     folder = Path(importlib.util.find_spec("pyopencl").origin).parent / ".libs"
     (tmp_path / "pocl.icd").write_text(str(next(folder.glob("libpocl*"))))
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "pocl.icd"))
+    monkeypatch.setenv("PYOPENCL_HOME", str(folder.parent))
     monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
     return folder
 

@@ -1,6 +1,7 @@
 import datetime
 import json
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 
@@ -123,3 +124,8 @@ def test_every_field_is_explained():
 def test_values_are_shown_in_readable_units(key, value, shown):
     (prop,) = parse_properties([key])
     assert prop.show(Device(backend="cpu", index=0, **{key: value})) == shown
+
+
+def test_manual_lists_every_property():
+    manual = (Path(__file__).parents[2] / "docs/devices.md").read_text("utf-8")
+    assert [prop.key for prop in (NAME, *PROPERTIES) if f"| `{prop.key}` |" not in manual] == []
