@@ -45,9 +45,10 @@ class ProseParser:
                 self._parse_rst(prose, source, holder)
             else:
                 holder += [_verbatim(text) for text in _BLANK_LINE.split(prose.text.strip())]
+        holder.source, holder.line = source, prose.line
         for node in holder.findall(nodes.Element):
             if node.source is None:
-                node.source, node.line = source, prose.line
+                node.source, node.line = node.parent.source, node.parent.line
         return list(holder.children)
 
     def inline(self, prose: Prose) -> list[nodes.Node]:

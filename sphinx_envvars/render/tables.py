@@ -26,8 +26,8 @@ def row(writer: Writer, setting: Setting, name: list[nodes.Node], about: list[no
 def table(settings: Sequence[Setting], rows: list[nodes.row]) -> nodes.table:
     headings = [_FIRST_HEADING[settings[0].objtype], "Type", "Default", "Description"]
     head = nodes.row("", *(nodes.entry("", line([nodes.Text(heading)])) for heading in headings))
-    # The text builder takes these as characters, and would break a longer name in two.
-    widths = [max(20, *(len(setting.name) + 4 for setting in settings)), 12, 18, 44]
+    # The longest name must fit: the text builder takes these as characters, and LaTeX as shares.
+    widths = [max(20, *(len(setting.name) * 3 // 2 for setting in settings)), 12, 18, 44]
     group = nodes.tgroup(cols=len(widths))
     group += [nodes.colspec(colwidth=width) for width in widths]
     group += [nodes.thead("", head), nodes.tbody("", *rows)]
