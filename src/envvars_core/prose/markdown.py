@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.colon_fence import colon_fence_plugin
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
+from mdit_py_plugins.myst_blocks import myst_block_plugin
 from mdit_py_plugins.myst_role import myst_role_plugin
 
 FENCES = ("fence", "colon_fence")
@@ -22,7 +23,14 @@ _OPTION = re.compile(r":[\w-]+:(\s|$)")
 def parser(*, inline: bool) -> MarkdownIt:
     """A parser. Without `inline` it finds only the blocks, several times faster."""
     markdown = MarkdownIt("commonmark").enable("table")
-    markdown.use(colon_fence_plugin).use(deflist_plugin).use(front_matter_plugin).use(myst_role_plugin)
+    for plugin in (
+        colon_fence_plugin,
+        deflist_plugin,
+        front_matter_plugin,
+        myst_block_plugin,
+        myst_role_plugin,
+    ):
+        markdown.use(plugin)
     return markdown if inline else markdown.disable(["inline", "text_join"])
 
 

@@ -80,6 +80,12 @@ def split_directive(body: Sequence[str]) -> tuple[list[str], int]:
     return [line for line in body[:options] if line], end
 
 
+def split_title(text: str) -> tuple[str, str | None]:
+    """The two parts of a link or role, `title <target>`. The target is None if there is only one."""
+    match = re.fullmatch(r"(.*\s|)<([^<>]+)>", text, re.DOTALL)
+    return (match[1].strip(), match[2]) if match else (text, None)
+
+
 def _block(lines: Sequence[str], at: int, literal_follows: bool) -> Block:
     line = lines[at]
     if line.startswith(" "):

@@ -1,0 +1,58 @@
+"""`envvars doctor`: check an environment against the reference."""
+
+import argparse
+import os
+from pathlib import Path
+
+from envvars_core.cli.common import (
+    add_cache_argument,
+    add_path_argument,
+    load_project,
+    print_json,
+    report_problems,
+)
+from envvars_core.doctor.environment import Environment, read_env_file
+from envvars_core.doctor.examine import Complaint, examine
+from envvars_core.text import counted, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path_argument(parser)
+    parser.add_argument(
+        "--env-file",
+        type=Path,
+        metavar="FILE",
+        help="check this .env file instead of the current environment",
+    )
+    parser.add_argument("--phase", choices=("build", "run"), help="only the variables of this phase")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    parser.add_argument("--strict", action="store_true", help="fail if there is a warning")
+    add_cache_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    environment = read_env_file(args.env_file) if args.env_file else Environment(values=dict(os.environ))
+    reference = load_project(args)
+    complaints = examine(reference, environment, phase=args.phase, use_cache=args.use_cache)
+    if args.format == "json":
+        print_json({"schema": 1, "findings": [_as_json(item, environment) for item in complaints]})
+    else:
+        for item in complaints:
+            place = ":".join(str(part) for part in (environment.path, item.line) if part)
+            print(printable(f"{place and place + ': '}{item.kind} {item.message}"))
+            print(printable(f"  help: {item.remedy}"))
+        verdict = counted(len(complaints), "warning") if complaints else "Nothing is wrong"
+        checked = counted(len(reference.entries), "known variable")
+        print(printable(f"{verdict} in {environment.path or 'this environment'} ({checked})."))
+    return report_problems(reference.scan) or int(args.strict and bool(complaints))
+
+
+def _as_json(complaint: Complaint, environment: Environment) -> dict[str, object]:
+    return {
+        "kind": complaint.kind,
+        "name": complaint.name,
+        "path": environment.path,
+        "line": complaint.line,
+        "message": complaint.message,
+        "help": complaint.remedy,
+    }

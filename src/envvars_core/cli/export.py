@@ -1,0 +1,80 @@
+"""`envvars export`: the reference outside Sphinx, printed or kept up to date in a file."""
+
+import argparse
+import difflib
+import io
+import shlex
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import get_args
+
+from envvars_core.atomic import write_atomically
+from envvars_core.cli.common import add_cache_argument, add_path_argument, load_project, report_problems
+from envvars_core.errors import EnvvarsError
+from envvars_core.export.dotenv import as_dotenv
+from envvars_core.export.json import as_json
+from envvars_core.export.markdown import as_markdown
+from envvars_core.export.sections import published
+from envvars_core.export.target import Format, Target, open_target
+from envvars_core.text import printable
+
+_MOST_DIFF_LINES = 40
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path_argument(parser)
+    parser.add_argument("--format", choices=get_args(Format), default="markdown", help="default: markdown")
+    parser.add_argument("--table", action="store_true", help="in Markdown, a table row for each variable")
+    parser.add_argument("--phase", choices=("build", "run"), help="only the variables of this phase")
+    parser.add_argument(
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="create FILE, or update it between its envvars:start and envvars:end markers",
+    )
+    parser.add_argument(
+        "--check", action="store_true", help="change nothing, and fail if FILE is out of date"
+    )
+    add_cache_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.check and not args.output:
+        raise EnvvarsError("--check needs a file to compare with\n  help: name it with --output FILE")
+    if args.table and args.format != "markdown":
+        raise EnvvarsError(f"--table does not apply to {args.format}\n  help: leave it out")
+    reference = load_project(args)
+    target = open_target(args.output, args.format) if args.output else Target(text=None)
+    entries = published(reference, args.phase)
+    if args.format == "markdown":
+        text = target.filled(as_markdown(entries, level=target.level, table=args.table))
+    else:
+        text = target.filled(as_dotenv(entries) if args.format == "dotenv" else as_json(entries))
+
+    if not args.output:
+        if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # It is a file's content.
+        print(text, end="")
+    elif reference.scan.problems:
+        print(f"{args.output} was left alone, because some files could not be scanned.", file=sys.stderr)
+    elif text == target.text:
+        print(f"{args.output} is up to date.")
+    elif args.check:
+        _show_what_is_stale(args, target.text, text)
+        return 1
+    else:
+        write_atomically(args.output, text.encode(errors="backslashreplace"))
+        print(f"Wrote {args.output}.")
+    return report_problems(reference.scan)
+
+
+def _show_what_is_stale(args: argparse.Namespace, old: str | None, new: str) -> None:
+    print(f"{args.output}: {'does not exist' if old is None else 'is out of date'}")
+    if old is not None:
+        lines = difflib.unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm="")
+        for line in islice(lines, 2, _MOST_DIFF_LINES):
+            print(f"  {printable(line)}")
+    command = ["envvars", "export", *([str(args.path)] if args.path else []), "--format", args.format]
+    command += ["--table"] * args.table + (["--phase", args.phase] if args.phase else [])
+    print(f"  help: run `{shlex.join([*command, '--output', str(args.output)])}`")

@@ -1,0 +1,99 @@
+"""`envvars init`: write a first registry, then say what was found, what is left, and what comes next."""
+
+import argparse
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from envvars_core.adopt.init import Adoption, adopt
+from envvars_core.cli.common import (
+    add_cache_argument,
+    add_path_argument,
+    project_root,
+    report_problems,
+    scan_progress,
+)
+from envvars_core.root import PYPROJECT_FILE, REGISTRY_FILE, find_root
+from envvars_core.text import counted, printable, quoted
+
+_MOST_NAMES = 6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path_argument(parser)
+    add_cache_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    root = project_root(args)
+    with scan_progress() as progress:
+        adoption = adopt(root, use_cache=args.use_cache, progress=progress)
+    path = "" if root == find_root(Path.cwd()) else f" {shlex.quote(str(args.path))}"
+    lines = [
+        f"Wrote {root / REGISTRY_FILE if path else REGISTRY_FILE} with "
+        f"{counted(len(adoption.entries), 'entry', 'entries')}.",
+        *_section("Found", list(_found(adoption))),
+        *_section("Left to do", list(_left_to_do(adoption))),
+        *_section("Next", list(_next_steps(adoption, path))),
+    ]
+    print("\n".join(map(printable, lines)))
+    return report_problems(adoption.reference.scan)
+
+
+def _section(title: str, lines: Sequence[str]) -> list[str]:
+    return ["", f"{title}:", *(f"  {line}" for line in lines)] if lines else []
+
+
+def _found(adoption: Adoption) -> Iterator[str]:
+    reference = adoption.reference
+    variables = [variable for variable in reference.scan.variables if not variable.standard]
+    phases = Counter(phase for variable in variables for phase in variable.phases)
+    yield (
+        f"{counted(len(variables), 'variable')} in the code: "
+        f"{phases['build']} read at build time, {phases['run']} at run time"
+    )
+    for path, count in Counter(page.path for page in adoption.taken).most_common():
+        yield f"{counted(count, 'description')} in {path}"
+    if in_code := sum(entry.description is None for entry in adoption.entries):
+        yield f"{counted(in_code, 'description')} in the code, to be kept there"
+    for entry in adoption.entries:
+        if entry.aliases:
+            yield f"{entry.name} falls back to {', '.join(entry.aliases)}: written as `aliases`"
+    if prefixes := reference.registry.settings.prefixes:
+        yield f"the project's own names begin with {' or '.join(prefixes)}"
+
+
+def _left_to_do(adoption: Adoption) -> Iterator[str]:
+    reference = adoption.reference
+    registered = [entry for entry in reference.entries if entry.registered]
+    if blank := [entry.name for entry in registered if not entry.description]:
+        yield f"write {counted(len(blank), 'description')}: {_some(blank)}"
+    if drafts := sum(bool(entry.draft) for entry in adoption.entries):
+        yield f"review {counted(drafts, 'draft')}, taken from comments in the code and commented out"
+    if unread := [entry.name for entry in registered if not entry.reads]:
+        yield f"remove, or give a `read_by`, what is documented but never read: {_some(unread)}"
+    if adoption.passed_over:
+        places = [f"{page.name} ({page.path}:{page.line})" for page in adoption.passed_over]
+        yield f"look at what is described but never read, and so got no entry: {_some(places)}"
+    if unresolved := len(reference.scan.unresolved):
+        yield f"look at {counted(unresolved, 'read')} whose name cannot be worked out"
+    if adoption.prefixes_to_add:
+        prefixes = ", ".join(map(quoted, adoption.prefixes_to_add))
+        yield f"add `prefixes = [{prefixes}]` to [tool.envvars] in {PYPROJECT_FILE}"
+    pages = sorted({page.path for page in adoption.taken if page.kind == "directive"})
+    where = f"in place of the `envvar` directives in {_some(pages)}" if pages else "on a page"
+    yield f'for Sphinx, add "sphinx_envvars" to `extensions` and put `.. envvars::` {where}'
+
+
+def _next_steps(adoption: Adoption, path: str) -> Iterator[str]:
+    yield f"envvars check{path}"
+    if any(
+        entry.registered and not (entry.description and entry.reads) for entry in adoption.reference.entries
+    ):
+        yield f"envvars check{path} --write-baseline  # to fail only on new findings from now on"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,175 @@
+"""Comparing two references.
+
+Facts are compared as the code has them, because that is what users meet: writing or correcting the
+registry changes nothing for them. The registry adds what code cannot say: what is internal, secret,
+deprecated or renamed.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from envvars_core.check.defaults import same_default
+from envvars_core.diff.renames import probable_renames
+from envvars_core.entries import Entry, Prose
+from envvars_core.names import covers, is_family, starred
+from envvars_core.reference import Reference
+from envvars_core.scan.model import Variable
+from envvars_core.values import computed_default
+
+Kind = Literal[
+    "removed",
+    "renamed",
+    "added",
+    "deprecated",
+    "default",
+    "type",
+    "phase",
+    "fallbacks",
+    "required",
+    "at_import",
+]
+
+#: Changes of type after which every value means what it meant.
+_HARMLESS = (("int", "float"), ("str", "path"), ("path", "str"))
+
+
+@dataclass(frozen=True)
+class Change:
+    """One difference, with the variable as it was and as it is."""
+
+    kind: Kind
+    name: str
+    old: Variable | None = None
+    new: Variable | None = None
+    #: Whether a setting that worked before may now fail, or do something else.
+    breaking: bool = False
+    #: A rename that the registry does not state.
+    guessed: bool = False
+    #: Whether the defaults have been withheld.
+    secret: bool = False
+    #: What to use instead of a deprecated name.
+    replacement: str | None = None
+    description: Prose | None = None
+
+
+def compare(old: Reference, new: Reference) -> list[Change]:
+    """All changes that users can notice, by kind and name."""
+    before, after = _public(old, new), _public(new, old)
+    gone, come = _only_in(before, old, new), _only_in(after, new, old)
+    stated = {
+        name: starred(entry.name)
+        for name in gone
+        if (entry := _registered(name, new)) and starred(entry.name) in come
+    }
+    renames = stated | probable_renames(
+        [variable for name, variable in gone.items() if name not in stated],
+        [variable for name, variable in come.items() if name not in stated.values()],
+    )
+
+    changes = [Change("removed", name, gone[name], breaking=True) for name in gone if name not in renames]
+    changes += (
+        Change("added", name, new=variable, breaking=variable.required, description=_description(name, new))
+        for name, variable in come.items()
+        if name not in renames.values()
+    )
+    changes += (
+        Change("renamed", now, before[was], after[now], breaking=True, guessed=was not in stated)
+        for was, now in renames.items()
+    )
+    for was, now in (renames | {name: name for name in before if name in after}).items():
+        differences = _differences(before[was], after[now], renames)
+        changes += (Change(kind, now, before[was], after[now], breaking) for kind, breaking in differences)
+    changes += _newly_deprecated(old, new)
+    changes.sort(key=lambda change: (get_args(Kind).index(change.kind), change.name))
+    return [_discreet(change, old, new) for change in changes]
+
+
+def _registered(name: str, *references: Reference) -> Entry | None:
+    """The registry's entry for a name, from the first reference that has one."""
+    entries = (reference.find(name) for reference in references)
+    return next((entry for entry in entries if entry and entry.registered), None)
+
+
+def _public(reference: Reference, other: Reference) -> dict[str, Variable]:
+    def is_public(variable: Variable) -> bool:
+        entry = _registered(variable.name, reference, other)
+        return not entry.internal if entry else not variable.standard
+
+    return {variable.name: variable for variable in reference.scan.variables if is_public(variable)}
+
+
+def _only_in(variables: Mapping[str, Variable], ours: Reference, theirs: Reference) -> dict[str, Variable]:
+    """Those of our variables that the other revision surely does not read."""
+    their_names = {variable.name for variable in theirs.scan.variables}
+    # Reads that were spelt out may have become one loop over a family, or the other way round.
+    families = list(filter(is_family, their_names - {variable.name for variable in ours.scan.variables}))
+    unscanned = {problem.path for problem in theirs.scan.problems}
+    return {
+        name: variable
+        for name, variable in variables.items()
+        if name not in their_names
+        and (is_family(name) or not any(covers(family, name) for family in families))
+        and not any(read.path in unscanned for read in variable.reads)
+    }
+
+
+def _description(name: str, reference: Reference) -> Prose | None:
+    entry = reference.find(name)
+    return entry.description if entry and name not in entry.renamed_from else None
+
+
+def _differences(old: Variable, new: Variable, renames: Mapping[str, str]) -> Iterator[tuple[Kind, bool]]:
+    """The facts that differ, each with whether that can break users."""
+    fallbacks = tuple(renames.get(name, name) for name in old.fallbacks)
+    if fallbacks != new.fallbacks:
+        yield "fallbacks", new.fallbacks[: len(fallbacks)] != fallbacks
+    if old.default is not None and new.default is not None:
+        if not same_default(old.default, new.default, {old.type, new.type}):
+            yield "default", True
+    elif old.default != new.default:
+        # Nothing that worked relied on a required variable being unset, and empty is as good as unset.
+        had, has = (variable.default or computed_default(variable) for variable in (old, new))
+        yield "default", bool(had or has) and not old.required
+    elif old.fallbacks == new.fallbacks and _words(old) != _words(new):
+        # Two expressions may well give the same value.
+        yield "default", not (_words(old) and _words(new)) and not old.required
+    if old.type != new.type:
+        yield "type", (old.type, new.type) not in _HARMLESS
+    if old.phases != new.phases:
+        yield "phase", not set(old.phases) <= set(new.phases)
+    if old.required != new.required:
+        yield "required", new.required
+    if old.at_import != new.at_import and "run" in old.phases and "run" in new.phases:
+        yield "at_import", new.at_import
+
+
+def _words(variable: Variable) -> list[str]:
+    """A computed default without the spaces, quotes, commas and brackets that a formatter changes."""
+    return re.findall(r"""\w+|[^\s"',()]""", computed_default(variable) or "")
+
+
+def _newly_deprecated(old: Reference, new: Reference) -> Iterator[Change]:
+    before = dict(_deprecations(old))
+    for name, use in _deprecations(new):
+        if name not in before and new.variables(name):
+            yield Change("deprecated", name, replacement=use)
+
+
+def _deprecations(reference: Reference) -> Iterator[tuple[str, str | None]]:
+    for entry in reference.entries:
+        if not entry.internal:
+            yield from ((name, entry.name) for name in entry.renamed_from)
+            if entry.deprecated:
+                yield entry.name, entry.deprecated.use
+
+
+def _discreet(change: Change, *references: Reference) -> Change:
+    """The change without a secret's defaults, even if only one revision calls it a secret."""
+    sides = (change.old, change.new)
+    entries = (reference.find(side.name) for reference in references for side in sides if side)
+    if not any(entry and entry.secret for entry in entries):
+        return change
+    old, new = (side and replace(side, default=None, default_source=None) for side in sides)
+    return replace(change, old=old, new=new, secret=True)

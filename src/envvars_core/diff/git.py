@@ -1,0 +1,154 @@
+"""Reading a revision out of git's object store.
+
+A checkout or a worktree would write to the repository and run its hooks and filters, and `git archive`
+leaves out what is marked `export-ignore`. Listing a tree and reading its blobs does neither.
+"""
+
+import os
+import subprocess
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from envvars_core.errors import EnvvarsError
+
+_LINK = "120000"
+
+
+@dataclass(frozen=True)
+class Repository:
+    """The repository that holds a project."""
+
+    top: Path
+    #: The project's root within it: empty, or a path that ends in `/`.
+    prefix: str
+
+    @classmethod
+    def around(cls, root: Path) -> "Repository":
+        done = _git(root, "rev-parse", "--show-toplevel", "--show-prefix")
+        if done.returncode:
+            raise EnvvarsError(
+                f"{root}: git cannot read it: {_complaint(done)}\n"
+                "  help: run `envvars diff` in a git checkout"
+            )
+        top, prefix = os.fsdecode(done.stdout).split("\n")[:2]
+        return cls(Path(top), prefix)
+
+    def find_commit(self, revision: str) -> str | None:
+        done = _git(
+            self.top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+        )
+        commit = done.stdout.decode().strip()
+        return commit if done.returncode == 0 and commit.isalnum() else None
+
+    def commit(self, revision: str) -> str:
+        if commit := self.find_commit(revision):
+            return commit
+        shallow = self._output("rev-parse", "--is-shallow-repository").strip() == "true"
+        remedy = (
+            "this clone is shallow; `git fetch --unshallow --tags` gets the rest"
+            if shallow
+            else "give a tag, branch or commit that `git log` knows"
+        )
+        raise EnvvarsError(f"{revision}: unknown revision in {self.top}\n  help: {remedy}")
+
+    def merge_base(self, first: str, second: str) -> str:
+        done = _git(self.top, "merge-base", self.commit(first), self.commit(second))
+        if done.returncode:
+            raise EnvvarsError(
+                f"{first} and {second} have no commit in common\n"
+                f"  help: fetch more history, or compare them directly with `envvars diff {first} {second}`"
+            )
+        return done.stdout.decode().strip()
+
+    def project_folder(self, commit: str) -> str | None:
+        """The prefix that the project had in a commit, even if it has moved since."""
+        if not self.prefix or self._output("ls-tree", "-d", commit, "--", self.prefix.rstrip("/")):
+            return self.prefix
+        fields = self._output(
+            "diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z", commit
+        )
+        parts = fields.split("\0")
+        origins = Counter(
+            old.removesuffix(inner)
+            for old, new in zip(parts[1::3], parts[2::3], strict=False)
+            if new.startswith(self.prefix)
+            and f"/{old}".endswith("/" + (inner := new.removeprefix(self.prefix)))
+        )
+        return origins.most_common(1)[0][0] if origins else None
+
+    def submodules(self) -> list[str]:
+        """The project's submodules, relative to its root."""
+        rows = self._output("ls-files", "--stage", "-z", "--", self.prefix or ".").split("\0")
+        return [row.partition("\t")[2].removeprefix(self.prefix) for row in rows if row.startswith("160000")]
+
+    def unpack(self, commit: str, prefix: str, folder: Path) -> list[str]:
+        """Write the files under `prefix` into a folder. Returns those whose content git does not have."""
+        blobs = []
+        for row in filter(None, self._output("ls-tree", "-r", "-z", f"{commit}:{prefix}").split("\0")):
+            details, _, path = row.partition("\t")
+            mode, kind, name = details.split()
+            if kind == "blob" and _stays_inside(path):
+                blobs.append((mode == _LINK, path, name))
+        missing = []
+        command = ["git", "cat-file", "--batch"]
+        with subprocess.Popen(command, cwd=self.top, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as git:
+            assert git.stdin
+            assert git.stdout
+            # Links come last, so that no file is written through one.
+            for is_link, path, name in sorted(blobs):
+                git.stdin.write(f"{name}\n".encode())
+                git.stdin.flush()
+                header = git.stdout.readline().split()
+                if not header:
+                    raise EnvvarsError(f"{path}: git cannot read it at {commit}\n  help: run `git fsck`")
+                if header[1] == b"missing":
+                    missing.append(path)
+                else:
+                    _write(folder, path, git.stdout.read(int(header[2]) + 1)[:-1], is_link)
+        return missing
+
+    def _output(self, *arguments: str) -> str:
+        done = _git(self.top, *arguments)
+        if done.returncode:
+            raise EnvvarsError(f"`git {arguments[0]}` failed: {_complaint(done)}\n  help: run `git fsck`")
+        return os.fsdecode(done.stdout)
+
+
+def _write(folder: Path, path: str, content: bytes, is_link: bool) -> None:
+    file = folder / path
+    try:
+        if not is_link:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+        # What lies outside the project is not part of the revision.
+        elif all(
+            Path(os.path.realpath(place)).is_relative_to(folder)
+            for place in (file.parent, file.parent / os.fsdecode(content))
+        ):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.symlink_to(os.fsdecode(content))
+    except OSError as error:
+        if not is_link:  # Windows allows links only to some users, and git does without them there too.
+            raise EnvvarsError(
+                f"{path}: cannot be unpacked: {error.strerror}\n"
+                "  help: set TMPDIR to a folder with room for it"
+            ) from error
+
+
+def _stays_inside(path: str) -> bool:
+    return not path.startswith("/") and not {"..", ".git"} & set(PurePosixPath(path.lower()).parts)
+
+
+def _git(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
+    try:
+        return subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+    except OSError as error:
+        raise EnvvarsError(
+            f"git cannot be run: {error.strerror}\n  help: install git, and put it on PATH"
+        ) from error
+
+
+def _complaint(done: "subprocess.CompletedProcess[bytes]") -> str:
+    return done.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")

@@ -1,0 +1,50 @@
+"""The variables to examine: this process's, or those of a `.env` file."""
+
+import codecs
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envvars_core.errors import EnvvarsError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Environment:
+    """Names with their values. A value is None when it is set, but depends on another variable."""
+
+    values: Mapping[str, str | None] = field(repr=False)
+    path: str | None = None
+    lines: Mapping[str, int] = field(default_factory=dict)
+    #: Lines that assign nothing. Their text is not kept: it may be part of a secret.
+    faulty_lines: tuple[int, ...] = ()
+
+
+def read_env_file(path: Path) -> Environment:
+    """Read the file as python-dotenv would, but expand nothing."""
+    # `dotenv_values` gives no line numbers, and only logs the lines that it cannot read.
+    from dotenv.parser import parse_stream
+
+    values: dict[str, str | None] = {}
+    lines = {}
+    faulty = []
+    for binding in parse_stream(io.StringIO(_text(path), newline=None)):
+        source = binding.original.string
+        line = binding.original.line + source.count("\n", 0, len(source) - len(source.lstrip()))
+        if binding.key is not None and binding.value is not None:
+            values[binding.key] = None if "${" in binding.value else binding.value
+            lines[binding.key] = line
+        elif binding.error or binding.key is not None:
+            faulty.append(line)
+    return Environment(values=values, path=str(path), lines=lines, faulty_lines=tuple(faulty))
+
+
+def _text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise EnvvarsError(
+            f"{path}: cannot be read: {error.strerror}\n  help: give --env-file a file of NAME=value lines"
+        ) from error
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace")

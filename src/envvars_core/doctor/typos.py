@@ -1,0 +1,54 @@
+"""Telling a mistyped name from the many variables that belong to other programs.
+
+A name with the project's prefix is the project's, so a loose likeness makes a good guess. Any other
+name must be within one slip of a known one, or else most shells would draw a warning.
+"""
+
+from collections.abc import Sequence
+
+from envvars_core.names import nearest
+
+#: Shorter words are one slip away from too many others.
+_SHORTEST = 4
+
+
+def meant_by(name: str, known: Sequence[str], prefixes: tuple[str, ...]) -> str | None:
+    """The known name that this unknown one is most likely a slip for."""
+    plain = _plain(name)
+    for candidate in known:
+        if plain.replace("_", "") == _plain(candidate).replace("_", ""):
+            return candidate
+    close = [candidate for candidate in known if _is_slip(plain, _plain(candidate), prefixes)]
+    if close:
+        return next(iter(nearest(name, close, cutoff=0)))
+    return next(iter(nearest(name, known, cutoff=0.7)), None) if name.startswith(prefixes) else None
+
+
+def _plain(name: str) -> str:
+    return name.upper().replace("-", "_")
+
+
+def _is_slip(typed: str, known: str, prefixes: tuple[str, ...]) -> bool:
+    """Whether the first word, the rest, or in one of the project's own names both, are one slip off."""
+    (typed_head, _, typed_rest), (head, _, rest) = typed.partition("_"), known.partition("_")
+    if not rest:
+        return len(head) > _SHORTEST and not typed_rest and _one_slip(typed_head, head)
+    if typed_head == head:
+        return len(rest) >= _SHORTEST - 1 and _one_slip(typed_rest, rest)
+    # `API_PORT` is no slip for `APP_PORT`, but `PAP_PORT` and `AP_PORT` are.
+    replaced = len(typed_head) == len(head) and sorted(typed_head) != sorted(head)
+    if not _one_slip(typed_head, head) or (len(head) < _SHORTEST and (replaced or len(head) < 3)):
+        return False
+    return typed_rest == rest or (
+        known.startswith(prefixes) and len(rest) >= _SHORTEST and _one_slip(typed_rest, rest)
+    )
+
+
+def _one_slip(first: str, second: str) -> bool:
+    """Whether one letter added, dropped or replaced, or two swapped, turns one into the other."""
+    at = next((at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]), None)
+    if at is None:
+        return abs(len(first) - len(second)) == 1
+    first, second = first[at:], second[at:]
+    swapped = first[1:2] + first[0] + first[2:]
+    return first[1:] in (second, second[1:]) or second[1:] == first or swapped == second

@@ -1,0 +1,1 @@
+"""The reference outside Sphinx: Markdown, a `.env.example` and JSON."""
