@@ -27,17 +27,23 @@ def covers(family: str, name: str) -> bool:
 
 def nearest(word: str, candidates: Iterable[str], *, limit: int = 1, cutoff: float = 0.6) -> list[str]:
     """The candidates that `word` may be a slip for, best first."""
+    scored = sorted((-_likeness(word.lower(), other.lower(), cutoff), other) for other in set(candidates))
+    return [candidate for score, candidate in scored[:limit] if -score >= cutoff]
+
+
+def _likeness(first: str, second: str, cutoff: float) -> float:
+    """From 0 to 1. A pair that cannot reach `cutoff` is not looked at closely."""
     from difflib import SequenceMatcher
 
-    scored = []
-    for candidate in set(candidates):
-        ours, theirs = word.lower(), candidate.lower()
-        # Most names in a project share their first word, which alone makes no two of them alike.
-        shared = ours.find("_") + 1 if theirs.startswith(ours.partition("_")[0] + "_") else 0
-        matcher = SequenceMatcher(None, ours[shared:], theirs[shared:])
-        if matcher.real_quick_ratio() >= cutoff and matcher.quick_ratio() >= cutoff:
-            scored.append((-matcher.ratio(), candidate))
-    return [candidate for score, candidate in sorted(scored)[:limit] if -score >= cutoff]
+    ours, theirs = first.split("_"), second.split("_")
+    # Most names in a project begin with the same words, which alone makes no two of them alike.
+    while len(ours) > 1 and len(theirs) > 1 and ours[0] == theirs[0]:
+        del ours[0], theirs[0]
+    shorter, longer = sorted(("_".join(ours), "_".join(theirs)), key=len)
+    floor = cutoff if longer.startswith(f"{shorter}_") or longer.endswith(f"_{shorter}") else 0.0
+    matcher = SequenceMatcher(None, shorter, longer)
+    hopeless = matcher.real_quick_ratio() < cutoff or matcher.quick_ratio() < cutoff
+    return floor if hopeless else max(floor, matcher.ratio())
 
 
 @cache

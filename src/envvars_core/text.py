@@ -17,6 +17,11 @@ def quoted(value: str) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
+def toml_key(key: str) -> str:
+    """A key as TOML writes it: in quotes only if it needs them."""
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else quoted(key)
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """A number with its noun: "1 error", "2 errors"."""
     return f"{number} {noun if number == 1 else plural or noun + 's'}"

@@ -16,30 +16,28 @@ def missing_entries(reference: Reference) -> list[Entry]:
 
 def undocumented(reference: Reference) -> Iterator[Finding]:
     renames = likely_renames(reference)
-    by_hand = reference.has_pages and not reference.registry.exists
-    fault = "is on no page" if by_hand else "is not in envvars.toml"
-    preferred = {
-        other: entry.name for entry in reference.entries if entry.registered for other in entry.fallbacks
-    }
+    on_pages = reference.has_pages and not reference.registry.exists
     for entry in missing_entries(reference):
-        if by_hand:
-            remedy = (
-                f"describe it under `.. envvar:: {entry.name}`, or run `envvars init` to start a registry"
-            )
-        elif reference.registry.exists:
-            remedy = "`envvars check --fix` adds an entry"
-        else:
-            remedy = "`envvars init` writes a first envvars.toml"
-        if entry.name in preferred:
-            remedy += (
-                f"; if it is another name for {preferred[entry.name]}, list it in that entry's `aliases`"
-            )
+        fault = "is on no page" if on_pages else "is not in envvars.toml"
         message = f"{entry.name} is read {when(entry.phases)} but {fault}"
-        if entry.name in renames:
-            message += f"; is it a rename of {renames[entry.name]}?"
-            remedy = f"if so, change {renames[entry.name]} to {entry.name} where it is documented; if not, {remedy}"
+        remedy = (
+            f"describe it under `.. envvar:: {entry.name}`" if on_pages else _how_to_add(entry, reference)
+        )
+        if old := renames.get(entry.name):
+            message += f"; is it a rename of {old}?"
+            remedy = f"if so, rename {old} where it is documented; if not, {remedy}"
         for read in entry.reads:
             yield finding(Rule.UNDOCUMENTED, entry.name, at_read(read), message, remedy)
+
+
+def _how_to_add(entry: Entry, reference: Reference) -> str:
+    if not reference.registry.exists:
+        return "`envvars init` writes a first envvars.toml"
+    remedy = "`envvars check --fix` adds an entry"
+    for other in reference.entries:
+        if other.registered and entry.name in other.fallbacks:
+            return f"{remedy}; if it is another name for {other.name}, list it in that entry's `aliases`"
+    return remedy
 
 
 def unread(reference: Reference) -> Iterator[Finding]:
@@ -113,11 +111,6 @@ def likely_renames(reference: Reference) -> dict[str, str]:
         for new in nearest(old, new_names):
             if nearest(new, old_names) == [old]:
                 renames[new] = old
-    if not renames and len(old_names) == len(new_names) == 1:
-        # One name went and one came, so a shared prefix is evidence enough.
-        (old,), (new,) = old_names, new_names
-        if set(old.split("_")) & set(new.split("_")):
-            renames[new] = old
     return renames
 
 

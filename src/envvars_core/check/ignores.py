@@ -14,7 +14,7 @@ from envvars_core.entries import Place
 _COMMENT = re.compile(rb"(?:#|//|/\*|<!--|\.\.\s|%|!).*?\benvvars:\s*ignore\[")
 _RULES = re.compile(rb"\benvvars:\s*ignore\[([^\]]*)\]")
 # rST has no comments within a line, so one that stands alone applies to the text that follows.
-_ALONE = re.compile(rb"\s*(?:#|//|/\*|<!--|\.\.|%)\s*envvars:\s*ignore\[")
+_ALONE = re.compile(rb"\s*(?:(?:#|//|%|\.\.(?=\s+envvars:))\s.*|(?:#|//)envvars:.*|/\*.*\*/|<!--.*-->)\s*")
 
 
 class IgnoreComments:
@@ -46,6 +46,6 @@ def _silenced_lines(content: bytes) -> dict[int, set[str]]:
     for number, line in enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
         if b"envvars:" in line and _COMMENT.search(line):
             pending |= set(re.findall(r"[\w-]+", b",".join(_RULES.findall(line)).decode(errors="replace")))
-        if pending and line.strip() and not _ALONE.match(line):
+        if pending and line.strip() and not _ALONE.fullmatch(line):
             silenced[number], pending = pending, set()
     return silenced

@@ -23,21 +23,24 @@ _DOCUMENT = re.compile(
 )
 #: Pages about the past, in which a name that is gone is no mistake.
 _HISTORY = re.compile(
-    r"(^|[/_.-])(change[-_ ]?logs?|changes|history|news|newsfragments|release[-_ ]?notes?|relnotes"
-    r"|what'?s[-_ ]?new|migration|migrating|upgrading|deprecations)([/_.-]|$)"
-    r"|(^|/)(releases?|blog|_posts|\.changeset)/|(^|/)releases\.",
+    r"(^|[/_.-])(change[-_ ]?logs?|release[-_ ]?notes?|relnotes|what'?s[-_ ]?new|newsfragments)([/_.\d-]|$)"
+    r"|(^|[/_.-])(changes|history|news|releases?|announce(ments?)?|deprecations)([/.]|[-_]v?\d|$)"
+    r"|(^|/)(migration|migrating|upgrading|upgrade[-_]guide)([/_.-]|$)|(^|/)(blog|_posts|\.changeset)/",
     re.IGNORECASE,
 )
 _HISTORY_HEADING = re.compile(
-    r"(change ?log|changes|(release |version )?history|release notes|what'?s new)\b", re.I
+    r"(change ?log|release notes|what'?s new)\b|(changes|(release |version )?history|news)( in v?\d.*)? *$",
+    re.IGNORECASE | re.MULTILINE,
 )
 _HEADING = re.compile(r"^(?:(#{1,6}) +(.+)|(\S.*)\n([=~^*+-])\4{2,} *)$", re.MULTILINE)
 
-_PLACEHOLDER = r"\{\w[\w|,-]*\}|<\w[\w -]*>|(?<=_)\*"
+_PLACEHOLDER = r"\{\w[\w|,-]*\}|(?<=_)<\w[\w -]*>|(?<=_)\*"
 _AS_VARIABLE = re.compile(
     r"(\$\{?|\$env:|%|\bexport +|envvar[:}]`|envvar(::|\}) +|(environ|getenv)\W+(get\W+)?)$"
 )
-_FILE_SUFFIX = re.compile(r"\.(md|rst|txt|html|h|py|json|toml|ya?ml|png|svg)\b|\(")
+#: What comes before part of a longer name, a path, an anchor or an attribute. `A/B` is a list of names.
+_PART_OF_ANOTHER = re.compile(r"([\w#]|\w\.|(?<![A-Z\d`*\s])/|\w-)$", re.ASCII)
+_FILE_OR_CALL = re.compile(r"\.(md|rst|txt|html|h|py|json|toml|ya?ml|png|svg)\b|\((?!default)")
 _STAND_IN = re.compile(r"_(X{3,}|FOO|BAR)$")
 
 
@@ -101,7 +104,8 @@ def _is_known(name: str, reference: Reference, names: Sequence[str]) -> bool:
 
 
 def _in_document(root: Path, path: str, prefixes: Sequence[str]) -> list[_Mention]:
-    text = read_if_it_holds(root / path, prefixes)
+    # Markdown may escape the underscore.
+    text = read_if_it_holds(root / path, [prefix.partition("_")[0] for prefix in prefixes])
     history = list(_history_sections(text))
     return [
         mention
@@ -122,23 +126,31 @@ def _in_descriptions(reference: Reference) -> Iterator[_Mention]:
 
 
 def _in_text(text: str, start: Place, prefixes: Sequence[str]) -> Iterator[_Mention]:
+    text = text.replace("\\_", "_")
     word = re.compile(rf"(?:{'|'.join(map(re.escape, prefixes))})(?:\w|{_PLACEHOLDER})+", re.ASCII)
     line, counted_to = start.line, 0
     for match in word.finditer(text):
         line += text.count("\n", counted_to, match.start())
         counted_to = match.start()
-        before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
-        certain = _AS_VARIABLE.search(before[-24:]) is not None
+        before = text[max(0, match.start() - 24) : match.start()].rpartition("\n")[2]
         name = match[0]
-        if name.endswith("_"):
-            # `_NAME_` is emphasis. Otherwise the word is the beginning of several names.
-            name = name.rstrip("_") if before.endswith("_") else f"{name}*"
-            before = before.rstrip("_")
-        part_of_something_else = re.search(r"[\w/#.-]$", before[-1:]) or _FILE_SUFFIX.match(text, match.end())
-        in_capitals = any(prefix != prefix.upper() for prefix in prefixes) or starred(name).isupper()
-        only_the_prefix = starred(name).rstrip("_*") in (prefix.rstrip("_") for prefix in prefixes)
-        if (certain or not part_of_something_else) and in_capitals and not only_the_prefix:
-            yield _Mention(name, Place(start.path, line, len(before) + 1), certain)
+        if name.endswith("_") and before.endswith("_"):
+            name, before = name.rstrip("_"), before.rstrip("_")  # Emphasis.
+        elif name.endswith("_") or (text.startswith("*", match.end()) and "*" not in before):
+            name += "*"
+        certain = _AS_VARIABLE.search(before) is not None
+        if not certain and (_PART_OF_ANOTHER.search(before) or _FILE_OR_CALL.match(text, match.end())):
+            continue
+        if _may_be_a_variable(starred(name), prefixes):
+            column = match.start() - text.rfind("\n", 0, match.start())
+            yield _Mention(name, Place(start.path, line, column), certain)
+
+
+def _may_be_a_variable(name: str, prefixes: Sequence[str]) -> bool:
+    """It has to be more than the prefix, and in capitals if the prefix is."""
+    prefix = max(filter(name.startswith, prefixes), key=len, default="")
+    rest = name.removeprefix(prefix).strip("_*")
+    return bool(rest) and (rest == rest.upper() or not prefix.isupper())
 
 
 def _history_sections(text: str) -> Iterator[range]:

@@ -5,6 +5,7 @@ imported, so that none pays for another's libraries.
 """
 
 import argparse
+import errno
 import importlib
 import io
 import os
@@ -46,9 +47,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon_output()
         return _PIPE_CLOSED
+    except OSError as error:
+        # A full disk or a deleted working folder must not pass for drift, which has status 1.
+        print(f"envvars: {error}", file=sys.stderr)
+        if error.errno == errno.ENOSPC:
+            _abandon_output()
+        return 2
+
+
+def _abandon_output() -> None:
+    """Python flushes once more as it exits, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:

@@ -18,6 +18,7 @@ from envvars_core.registry.positions import Statement, find_statements
 from envvars_core.registry.propose import NewEntry, propose_entries
 from envvars_core.registry.source import BOM, parse, read_text
 from envvars_core.root import REGISTRY_FILE
+from envvars_core.text import toml_key
 
 __all__ = ["NewEntry", "add_entries", "extend_registry", "propose_entries", "render_registry"]
 
@@ -82,12 +83,12 @@ def _insertion(text: str, entry: NewEntry) -> tuple[int, str]:
     neighbour = parts[previous] if previous else next(iter(parts.values()))
     first = neighbour[0]
     if first.kind == "item":
-        item = f"{_key(entry.name)} = {_as_inline(entry)}"
+        item = f"{toml_key(entry.name)} = {_as_inline(entry)}"
         return (_end_of_run(neighbour, statements), f", {item}") if previous else (first.start, f"{item}, ")
     block = _as_table(entry) if first.kind == "header" else _as_pairs(entry, first)
     gap = "\n" if first.kind == "header" else ""
     if not previous:
-        return _start_with_comments(text, first.start), block + gap
+        return _start_with_comments(text, first, statements), block + gap
     at = _end_with_comments(text, _end_of_run(neighbour, statements))
     return at, ("" if text[:at].endswith("\n") else "\n") + gap + block
 
@@ -95,7 +96,7 @@ def _insertion(text: str, entry: NewEntry) -> tuple[int, str]:
 def _first_insertion(text: str, entry: NewEntry, statements: list[Statement]) -> tuple[int, str]:
     for statement in statements:
         if statement.keys == _VARIABLES and statement.kind == "pair":
-            return statement.value_start + 1, f" {_key(entry.name)} = {_as_inline(entry)} "
+            return statement.value_start + 1, f" {toml_key(entry.name)} = {_as_inline(entry)} "
     ending = text.replace("\r\n", "\n")[-2:]
     gap = "" if not text or ending == "\n\n" else "\n" if ending.endswith("\n") else "\n\n"
     return len(text), gap + _as_table(entry)
@@ -118,12 +119,16 @@ def _end_of_run(parts: list[Statement], statements: list[Statement]) -> int:
     return end
 
 
-def _start_with_comments(text: str, start: int) -> int:
-    """The start of a line, or of the comments directly above it, unless they open the file."""
-    start = at = text.rfind("\n", 0, start) + 1
-    while at and text[(above := text.rfind("\n", 0, at - 1) + 1) : at].lstrip().startswith("#"):
+def _start_with_comments(text: str, statement: Statement, statements: list[Statement]) -> int:
+    """The start of a statement's line, or of the comments directly above it."""
+    earlier = max((other.end for other in statements if other.end <= statement.start), default=0)
+    at = text.rfind("\n", 0, statement.start) + 1
+    while at and (above := text.rfind("\n", 0, at - 1) + 1) >= earlier:
+        # `#:schema` speaks to editors of the whole file, and has to stay at its top.
+        if not re.match(r"\s*#(?!:schema)", text[above:at]):
+            break
         at = above
-    return start if at == 0 and text.startswith("#:") else at
+    return at
 
 
 def _end_with_comments(text: str, end: int) -> int:
@@ -135,12 +140,12 @@ def _end_with_comments(text: str, end: int) -> int:
 
 def _as_table(entry: NewEntry) -> str:
     lines = [f"{key} = {_spell(value)}\n" for key, value in _fields(entry).items()]
-    return f"[variables.{_key(entry.name)}]\n{_note(entry)}{''.join(lines)}"
+    return f"[variables.{toml_key(entry.name)}]\n{_note(entry)}{''.join(lines)}"
 
 
 def _as_pairs(entry: NewEntry, neighbour: Statement) -> str:
     """An entry as `NAME = {...}` or as `NAME.key = ...` lines, whichever its neighbour is."""
-    name = _key(entry.name) if neighbour.inherited else f"variables.{_key(entry.name)}"
+    name = toml_key(entry.name) if neighbour.inherited else f"variables.{toml_key(entry.name)}"
     fields = _fields(entry)
     if len(neighbour.keys) == 2 or not fields:
         return f"{_note(entry)}{name} = {_as_inline(entry)}\n"
@@ -167,10 +172,6 @@ def _note(entry: NewEntry) -> str:
     if entry.draft and not entry.description:
         return f"# description = {_spell(' '.join(entry.draft.split()))}\n"
     return "# Described in the code.\n" if entry.description is None else ""
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _spell(name, one_line=True)
 
 
 def _spell(value: Value, *, one_line: bool = False) -> str:

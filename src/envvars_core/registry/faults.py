@@ -4,7 +4,6 @@ msgspec stops at the first fault and leaves names out of its paths. This walks t
 the data, so that each fault is found, with its keys and in TOML's words.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,12 +12,14 @@ from msgspec import inspect as types
 
 from envvars_core.names import nearest
 from envvars_core.registry.positions import KeyPath
+from envvars_core.registry.source import WrittenFloat
+from envvars_core.text import quoted, toml_key
 
 _PLAIN: dict[type[types.Type], tuple[tuple[type, ...], str]] = {
     types.StrType: ((str,), "a string"),
     types.BoolType: ((bool,), "true or false"),
     types.IntType: ((int,), "a number"),
-    types.FloatType: ((int, float), "a number"),
+    types.FloatType: ((int, WrittenFloat), "a number"),
     types.VarTupleType: ((list,), "a list"),
     types.DictType: ((dict,), "a table"),
     types.StructType: ((dict,), "a table"),
@@ -60,7 +61,7 @@ def find_faults(data: object, model: type, keys: KeyPath) -> list[Fault]:
 
 def spell(keys: KeyPath) -> str:
     """A path of keys as TOML writes it."""
-    parts = (f"[{key}]" if isinstance(key, int) else f".{_quote_key(key)}" for key in keys)
+    parts = (f"[{key}]" if isinstance(key, int) else f".{toml_key(key)}" for key in keys)
     return "".join(parts).removeprefix(".")
 
 
@@ -91,6 +92,9 @@ def _walk_table(table: dict[str, object], wanted: types.StructType, keys: KeyPat
     for key, value in table.items():
         if key in fields:
             yield from _walk(value, fields[key].type, (*keys, key))
+        elif keys[:1] == ("options",) and len(keys) == 3 and "." not in str(keys[1]):
+            remedy = 'a dotted name needs quotes, as in [options."pkg.Class".field]'
+            yield _unknown_key(key, list(fields), keys)._replace(help=remedy)
         else:
             yield _unknown_key(key, list(fields), keys)
     for name, field in fields.items():
@@ -99,7 +103,7 @@ def _walk_table(table: dict[str, object], wanted: types.StructType, keys: KeyPat
 
 
 def _unknown_key(key: str, valid: list[str], table: KeyPath) -> Fault:
-    message = f"unknown key `{_quote_key(key)}`" + (f" in [{spell(table)}]" if table else "")
+    message = f"unknown key `{toml_key(key)}`" + (f" in [{spell(table)}]" if table else "")
     if not table and key.isupper():
         remedy = f"a variable's table is written [{spell(('variables', key))}]"
     elif guess := _guess(key, valid):
@@ -165,10 +169,6 @@ def _guess(word: str, valid: list[str]) -> str | None:
 
 
 def _show(value: object) -> str:
-    if isinstance(value, str | int):
-        return json.dumps(value, ensure_ascii=False)
-    return "a list" if isinstance(value, list) else "a table" if isinstance(value, dict) else str(value)
-
-
-def _quote_key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _show(key)
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "a table"
+    return quoted(value) if isinstance(value, str) else str(value).lower()

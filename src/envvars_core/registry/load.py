@@ -1,9 +1,9 @@
-"""Loading a project's registry and settings. A valid file costs one parse and one conversion."""
+"""Loading a project's registry and settings. A file with any mistake is refused as a whole."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
 import msgspec
 
@@ -73,21 +73,26 @@ def _refuse_newer_schema(source: Source) -> None:
 
 def _convert(source: Source, keys: KeyPath, data: object, model: type[_Model]) -> _Model:
     try:
-        return msgspec.convert(_floats_as_written(data), model)
+        # A number is judged as a number, and then kept as text if that would change its spelling.
+        msgspec.convert(_with_floats(data, float), model)
+        return msgspec.convert(_with_floats(data, _as_written), model)
     except msgspec.ValidationError as error:
         from envvars_core.registry.faults import find_faults
 
-        _fail(source, find_faults(data, model, keys) or [(keys, str(error), "correct the value")])
+        faults = find_faults(data, model, keys)
+        _fail(source, faults or [(keys, str(error), "correct the value")])
 
 
-def _floats_as_written(value: Any) -> Any:
+def _with_floats(value: object, convert: Callable[[WrittenFloat], object]) -> object:
     if isinstance(value, dict):
-        return {key: _floats_as_written(item) for key, item in value.items()}
+        return {key: _with_floats(item, convert) for key, item in value.items()}
     if isinstance(value, list):
-        return [_floats_as_written(item) for item in value]
-    if isinstance(value, WrittenFloat):
-        return float(value) if repr(float(value)) == value.text else value.text
-    return value
+        return [_with_floats(item, convert) for item in value]
+    return convert(value) if isinstance(value, WrittenFloat) else value
+
+
+def _as_written(number: WrittenFloat) -> float | str:
+    return float(number) if repr(float(number)) == number.text else number.text
 
 
 def _clashes(content: RegistryFile) -> Iterator[tuple[KeyPath, str, str]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from envvars_core.entries import Entry
 from envvars_core.reference import Reference
 
-#: How many lines may lie between two reads of one fallback chain.
+#: How many lines after a chain's first read its last one may be.
 _CHAIN_SPAN = 12
 
 
@@ -81,7 +81,7 @@ def _head_of_chain(entry: Entry, reference: Reference) -> str | None:
         return None
     # One that is also read by itself has a meaning of its own: `APP_LOG_DIR`, else `APP_HOME`.
     only_in_chain = all(
-        any(link.path == read.path and abs(link.line - read.line) <= _CHAIN_SPAN for link in head.reads)
+        any(link.path == read.path and 0 <= read.line - link.line <= _CHAIN_SPAN for link in head.reads)
         for read in entry.reads
     )
     return head.name if only_in_chain else None
