@@ -8,7 +8,7 @@ from sphinx.util.typing import ExtensionMetadata
 
 from envvars_core.version import __version__
 from sphinx_envvars import devices, inputs, objects, project
-from sphinx_envvars.render.tables import TablesAsLists
+from sphinx_envvars.render.tables import undo_unfit_tables
 from sphinx_envvars.variables import directive as variables
 
 
@@ -23,7 +23,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     objects.setup(app)
     variables.setup(app)
     devices.setup(app)
-    app.add_post_transform(TablesAsLists)
+    app.connect("doctree-resolved", undo_unfit_tables)
     app.connect("config-inited", _add_static_folder)
     app.add_css_file("envvars.css")
     app.add_js_file("envvars.js", loading_method="defer")

@@ -1,11 +1,10 @@
-"""Settings side by side. A man page is too narrow for that, and gets a list instead."""
+"""Settings side by side. No cell spans another, which not every builder can show."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from docutils import nodes
 from sphinx import addnodes
-from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinx.application import Sphinx
 
 from sphinx_envvars.render.text import Writer, line
 from sphinx_envvars.render.view import Setting
@@ -34,27 +33,30 @@ def table(settings: Sequence[Setting], rows: list[nodes.row]) -> nodes.table:
     return nodes.table("", group, classes=["envvars-table", "longtable", "colwidths-given"])
 
 
-class TablesAsLists(SphinxPostTransform):
-    """In a narrow cell, `man` would hyphenate the very names that readers search for."""
+def undo_unfit_tables(app: Sphinx, doctree: nodes.document, _page: str) -> None:
+    """Turn the tables that this builder cannot show into entries.
 
-    default_priority = 400
-    formats = ("man",)
+    In a narrow cell, `man` hyphenates the very names that readers search for. And only HTML is sure
+    to cope with a description that has a table of its own.
+    """
+    if app.builder.format == "html":
+        return
+    for node in list(doctree.findall(nodes.table)):
+        if "envvars-table" in node["classes"] and (
+            app.builder.format == "man" or node.next_node(nodes.table)
+        ):
+            rows = [row for row in node.findall(nodes.row) if "envvars-row" in row["classes"]]
+            node.parent.replace(node, [_as_entry(row) for row in rows])
 
-    def run(self, **kwargs: Any) -> None:
-        for node in list(self.document.findall(nodes.table)):
-            if "envvars-table" in node["classes"]:
-                rows = [row for row in node.findall(nodes.row) if "envvars-row" in row["classes"]]
-                node.replace_self(nodes.definition_list("", *map(_list_item, rows)))
 
-
-def _list_item(row: nodes.row) -> nodes.definition_list_item:
+def _as_entry(row: nodes.row) -> addnodes.desc:
     name, kind, default, about = row.children
-    heading = name.next_node(addnodes.desc_signature) or name.children[0]
+    link = name.children[0]
+    signature = name.next_node(addnodes.desc_signature) or addnodes.desc_signature("", "", *link.children)
     facts = [
         line([nodes.Text(f"{label}: "), *cell.children[0].children])
         for label, cell in (("Type", kind), ("Default", default))
         if cell.astext()
     ]
-    return nodes.definition_list_item(
-        "", nodes.term("", "", *heading.children), nodes.definition("", *about.children, *facts)
-    )
+    content = addnodes.desc_content("", *about.children, *facts)
+    return addnodes.desc("", signature, content, domain="std", objtype="describe")

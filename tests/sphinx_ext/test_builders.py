@@ -72,3 +72,11 @@ def test_style_sheet_is_shipped_and_can_be_replaced(site):
     site.configure("html_static_path = ['mine']")
     site.write({"docs/mine/envvars.css": "/* mine */"})
     assert site.clean_build().file("_static/envvars.css") == "/* mine */"
+
+
+@pytest.mark.parametrize("builder", ["latex", "man", "text"])
+def test_description_with_a_table_fits_the_table_format(site, builder):
+    site.variable("| Size | Cost |\n|---|---|\n| large | dear |")
+    site.configure("project = 'app'")
+    site.page(".. envvars::\n   :format: table")
+    assert "dear" in site.clean_build(builder).file(OUTPUT[builder])

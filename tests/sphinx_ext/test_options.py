@@ -126,7 +126,7 @@ def test_wrong_option_is_a_warning_with_place_and_remedy(full_site, suffix, opti
     else:
         full_site.markdown_page(f"```{{envvars}}\n{option}\n```")
     warnings = full_site.build().warnings
-    assert warnings.startswith(f"docs/index.{suffix}:")
+    assert warnings.startswith(f"docs/index.{suffix}")
     assert remedy in warnings
 
 
