@@ -1,0 +1,27 @@
+"""The bounds that make every scan end. Each is far above what real code needs."""
+
+#: Bytes in one source file.
+FILE_SIZE = 16 * 1024 * 1024
+#: Characters in one statement or function that is handed to a parser.
+PIECE_SIZE = 1024 * 1024
+#: Brackets inside brackets.
+NESTING = 100
+#: Operators, dots and calls in one unbroken chain.
+CHAIN = 1000
+#: Calls between a lookup and the place that supplies its name.
+WRAPPER_DEPTH = 24
+#: Ways in which one lookup is reached.
+TRAILS = 20_000
+#: Values that one expression may have.
+VALUES = 2000
+#: Characters in a string that is being built.
+STRING_LENGTH = 4096
+#: Steps spent on working out one expression, and how deep they may nest.
+STEPS = 50_000
+DEPTH = 400
+#: Python frames needed to walk whatever passes the limits above.
+RECURSION = 20_000
+
+
+class LimitError(Exception):
+    """A bound of the resolver was reached. The read concerned is reported as unresolved."""

@@ -1,0 +1,129 @@
+"""Find the file behind a Python module's name, without importing anything.
+
+No `sys.path` is known, so any folder outside a package may be on it. The one nearest to the
+importing file wins, which also keeps several projects in one repository apart.
+"""
+
+import posixpath
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+#: Folders from which packages are installed, in a project's root.
+SOURCE_FOLDERS = frozenset({"src", "lib", "python", "source"})
+_ENDINGS = (".py", ".pyw", ".pyx", ".pyx.in", ".pyx.tp", ".pxd", ".pxd.in", ".pxd.tp")
+_NOT_INSTALLED = frozenset({"test", "tests", "testing", "doc", "docs", "examples"})
+
+
+@dataclass(frozen=True, slots=True)
+class Module:
+    """A module, as paths without an ending. A namespace package may have several."""
+
+    places: tuple[str, ...]
+    #: What it was imported as, if it has no file and so may be an installed package after all.
+    namespace: str | None = None
+
+
+def place_of(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    stem = name.partition(".")[0]
+    return folder if stem == "__init__" else posixpath.join(folder, stem)
+
+
+class Modules:
+    def __init__(self, paths: Iterable[str], root_name: str) -> None:
+        #: Each module's files: the source, then Cython's declarations.
+        self.files: dict[str, list[str]] = {}
+        self.packages: set[str] = set()
+        self._folders: set[str] = set()
+        for path in sorted((p for p in paths if p.endswith(_ENDINGS)), key=lambda p: (".pxd" in p, p)):
+            self.files.setdefault(place_of(path), []).append(path)
+            folder, _, name = path.rpartition("/")
+            if name.startswith("__init__."):
+                self.packages.add(folder)
+            while folder and folder not in self._folders:
+                self._folders.add(folder)
+                folder = folder.rpartition("/")[0]
+        self._tops: dict[str, list[str]] = {root_name: [""]} if "" in self.packages else {}
+        for place in sorted(self.files.keys() | self._folders):
+            folder, _, name = place.rpartition("/")
+            if not folder or self.top_package(folder) is None:
+                self._tops.setdefault(name, []).append(place)
+
+    def top_package(self, folder: str) -> str | None:
+        """The outermost package that is, or holds, a folder."""
+        top = "" if "" in self.packages else None
+        while folder:
+            top = folder if folder in self.packages and top != "" else top
+            folder = folder.rpartition("/")[0]
+        return top
+
+    def child(self, module: Module, name: str) -> Module | None:
+        places = [posixpath.join(place, name) for place in module.places]
+        if real := [place for place in places if place in self.files]:
+            # `pkgutil`-style namespaces repeat their `__init__.py`, so all are kept.
+            return Module(tuple(real))
+        folders = tuple(place for place in places if place in self._folders)
+        return Module(folders, module.namespace and f"{module.namespace}.{name}") if folders else None
+
+    def top(self, name: str, importer: str) -> Module | None:
+        if name in sys.stdlib_module_names:
+            return None
+        places = [place for place in self._tops.get(name, ()) if self._is_visible(place, importer)]
+        places.sort(
+            key=lambda place: -len(posixpath.commonprefix([place.split("/")[:-1], importer.split("/")]))
+        )
+        real = [place for place in places if place in self.files]
+        if real and real[0] not in self.packages:
+            return Module((real[0],))
+        if real:
+            return Module((*real, *[place for place in places if place not in real]))
+        if places:
+            return Module(tuple(places), name)
+        # A script has its own folder on the path, even inside a package.
+        sibling = posixpath.join(posixpath.dirname(importer), name)
+        is_script = posixpath.basename(importer) in ("setup.py", "__main__.py")
+        return Module((sibling,)) if is_script and sibling in self.files else None
+
+    def _is_visible(self, place: str, importer: str) -> bool:
+        folder = place.rpartition("/")[0]
+        if not folder or importer.startswith(folder + "/"):
+            return True
+        if _NOT_INSTALLED.intersection(folder.split("/")):
+            return False
+        return place in self.files or folder.count("/") == 0 or folder.rpartition("/")[2] in SOURCE_FOLDERS
+
+    def resolve(self, dotted: str, importer: str) -> tuple[Module | None, list[str]]:
+        """The module that an import leads to, and the names that are left to look up in it.
+
+        The last name is always left, since a package's own names come before its submodules.
+        """
+        names = [name for name in dotted.split(".") if name]
+        if level := len(dotted) - len(dotted.lstrip(".")):
+            module: Module | None = Module(("/".join(importer.split("/")[:-level]),))
+        else:
+            module, names = self.top(names[0], importer), names[1:]
+        while module and len(names) > 1 and (child := self.child(module, names[0])):
+            module, names = child, names[1:]
+        return module, names
+
+    def imported_files(self, dotted: str, importer: str) -> list[str]:
+        """The files that run when a dotted name is imported: the module and the packages around it."""
+        module, names = self.resolve(dotted, importer)
+        if module is None:
+            return []
+        place, files = ((names and self.child(module, names[0])) or module).places[0], []
+        while place:
+            files += self.files.get(place, [])[:1]
+            place = place.rpartition("/")[0]
+        return files
+
+    def by_path(self, written: str, near: str) -> str | None:
+        """The file that a path in `near` means, where only the path's end is known."""
+        tail = "/".join(part for part in written.replace("\\", "/").split("/") if part not in ("", ".", ".."))
+        matches = [path for paths in self.files.values() for path in paths if f"/{path}".endswith(f"/{tail}")]
+        beside = posixpath.join(posixpath.dirname(near), tail)
+        if beside in matches:
+            return beside
+        inside = [path for path in matches if path.startswith(posixpath.dirname(near))] or matches
+        return inside[0] if len(inside) == 1 else None

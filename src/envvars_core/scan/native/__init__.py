@@ -1,0 +1,1 @@
+"""The front ends for C, C++, CUDA, Rust and CMake."""

@@ -1,0 +1,1 @@
+"""The front ends for Python and Cython."""

@@ -1,0 +1,114 @@
+"""The small language that every front end translates into.
+
+A front end says what its source means in these terms and knows nothing of wrappers or phases.
+`summary.py` then turns the tree into facts, in the same way for all languages.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum, auto
+
+Constant = str | int | float | bool | None
+
+
+class Op(IntEnum):
+    """What a tree or a fact is. The comments give its `value`, then its `args`."""
+
+    NOTHING = auto()  # an absent part, or a path that yields no value
+    UNKNOWN = auto()  # -; operands of something that is not modelled
+    LOST = auto()  # -; source that the parser could not make sense of
+    CONST = auto()  # the constant
+    NAME = auto()  # the identifier
+    IMPORT = auto()  # a dotted path, with leading dots if relative; it ends in `*` for all names
+    ATTR = auto()  # the attribute; object
+    INDEX = auto()  # -; container, key
+    SLICE = auto()  # -; start, stop, step
+    CONTAINS = auto()  # -; container, item
+    CALL = auto()  # an Effect or None; callee, arguments. `keys` has "", "*", "**" or a keyword for each
+    COMPARE = auto()  # "==" (identity too), "<", ...; left, right
+    NOT = auto()  # -; operand
+    AND = auto()  # -; left, right
+    OR = auto()  # -; left, right. Also "this, or that if it is missing"
+    CHOICE = auto()  # -; condition, then, otherwise
+    BINARY = auto()  # the operator; left, right
+    TEXT = auto()  # -; parts, each turned into text and joined
+    LIST = auto()  # -; items
+    SPREAD = auto()  # -; a collection whose items go into the list around it
+    DICT = auto()  # -; keys and values in turn. The key NOTHING spreads its value
+    COLLECT = auto()  # -; tree: statements that YIELD. Fact: items, of unknown number and position
+    LOOKUP = auto()  # None, or "build" if the compiler reads it; the name. It gives None when unset
+    CONVERT = auto()  # a ValueType; operand
+    FUNCTION = auto()  # the name; BLOCK of PARAM, body, BLOCK of decorators, result type. `keys`: traits
+    CLASS = auto()  # the name; BLOCK of bases, body, BLOCK of decorators. `keys`: traits
+    PARAM = auto()  # the name; default, type. `keys` has one of "", "*", "**", "keyword"
+    MAIN = auto()  # true when the file is run as a script
+    RAISE = auto()  # -; operands. It may stand in an expression: OR(lookup, RAISE) is "required"
+
+    # Only in trees.
+    BLOCK = auto()  # -; statements. As an expression it has the value of the last
+    STATEMENT = auto()  # -; one simple statement, marked so that comments can be tied to it
+    ASSIGN = auto()  # -; target, value, and optionally a type. As an expression it has that value
+    IF = auto()  # -; condition, then, otherwise
+    FOR = auto()  # -; target, collection, body
+    TRY = auto()  # -; body, then one BLOCK for each handler, whose `keys` name what it catches
+    WITH = auto()  # -; context, body
+    RETURN = auto()  # -; value
+    YIELD = auto()  # -; an item, or a key and a value
+    JUMP = auto()  # break or continue
+    GLOBAL = auto()  # a name that assignments in this function share with the file
+
+    # Only in facts.
+    EACH = auto()  # True if the loop can stop early; collection
+    GUARD = auto()  # -; condition, and the enclosing guard if there is one
+    ATTEMPT = auto()  # a condition: the `try` body ends normally. `keys` name what is caught
+    WITHIN = auto()  # a condition that always holds; the context of a `with`
+
+
+class Effect:
+    """What a CALL that is a whole statement does, besides having its result dropped."""
+
+    NONE = "discarded"
+    APPEND = "append"
+    EXTEND = "extend"
+    UPDATE = "update"
+
+
+class Tree:
+    """One expression or statement. `start` and `end` are character offsets in the piece's text."""
+
+    __slots__ = ("args", "end", "keys", "op", "start", "value")
+
+    def __init__(
+        self,
+        op: Op,
+        args: Sequence["Tree"] = (),
+        value: Constant = None,
+        keys: Sequence[str] = (),
+        start: int = 0,
+        end: int = 0,
+    ) -> None:
+        self.op = op
+        self.args = args
+        self.value = value
+        self.keys = keys
+        self.start = start
+        self.end = end
+
+    def like(self, op: Op, *args: "Tree", value: Constant = None, keys: Sequence[str] = ()) -> "Tree":
+        """Make another tree that stands at the same place."""
+        return Tree(op, args, value, keys, self.start, self.end)
+
+
+NOTHING = Tree(Op.NOTHING)
+
+
+def block(statements: Sequence[Tree]) -> Tree:
+    return Tree(Op.BLOCK, statements)
+
+
+class ParseError(Exception):
+    """A front end cannot translate a piece. `offset` is where, in the piece's text."""
+
+    def __init__(self, message: str, offset: int = 0) -> None:
+        super().__init__(message)
+        self.message = message
+        self.offset = offset
