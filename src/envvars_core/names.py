@@ -4,7 +4,7 @@ The scanner writes a family's unknown part as `*`. People write `{name}` or `<na
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 _PLACEHOLDER = re.compile(r"(?:\{[^{}]*\}|<[^<>]*>|\*)+")
@@ -25,21 +25,27 @@ def covers(family: str, name: str) -> bool:
     return _pattern(family).fullmatch(starred(name)) is not None
 
 
-def nearest(word: str, candidates: Iterable[str], *, limit: int = 1, cutoff: float = 0.6) -> list[str]:
-    """The candidates that `word` may be a slip for, best first."""
-    scored = sorted((-_likeness(word.lower(), other.lower(), cutoff), other) for other in set(candidates))
-    return [candidate for score, candidate in scored[:limit] if -score >= cutoff]
+def nearest(
+    word: str, candidates: Iterable[str], *, limit: int = 1, cutoff: float = 0.6, prefixes: Sequence[str] = ()
+) -> list[str]:
+    """The candidates that `word` may be a slip for, best first.
+
+    Most names in a project begin alike, so a shared first word, or one of `prefixes`, does not count.
+    """
+    starts = [start.lower() for start in (*prefixes, word.partition("_")[0] + "_")]
+    starts = sorted(filter(word.lower().startswith, starts), key=len, reverse=True)
+    scored = []
+    for candidate in set(candidates):
+        shared = len(next(filter(candidate.lower().startswith, starts), ""))
+        scored.append((-_likeness(word[shared:].lower(), candidate[shared:].lower(), cutoff), candidate))
+    return [candidate for score, candidate in sorted(scored)[:limit] if -score >= cutoff]
 
 
 def _likeness(first: str, second: str, cutoff: float) -> float:
-    """From 0 to 1. A pair that cannot reach `cutoff` is not looked at closely."""
+    """From 0 to 1. A name that only gained or lost words at one end reaches `cutoff` at least."""
     from difflib import SequenceMatcher
 
-    ours, theirs = first.split("_"), second.split("_")
-    # Most names in a project begin with the same words, which alone makes no two of them alike.
-    while len(ours) > 1 and len(theirs) > 1 and ours[0] == theirs[0]:
-        del ours[0], theirs[0]
-    shorter, longer = sorted(("_".join(ours), "_".join(theirs)), key=len)
+    shorter, longer = sorted((first, second), key=len)
     floor = cutoff if longer.startswith(f"{shorter}_") or longer.endswith(f"_{shorter}") else 0.0
     matcher = SequenceMatcher(None, shorter, longer)
     hopeless = matcher.real_quick_ratio() < cutoff or matcher.quick_ratio() < cutoff

@@ -4,6 +4,7 @@ Each reports only what it can prove: a default that the code computes contradict
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from envvars_core.check.defaults import same_default
 from envvars_core.check.model import Finding, Rule, finding
@@ -69,17 +70,20 @@ def alias_order(reference: Reference) -> Iterator[Finding]:
     for entry, _ in _registered(reference):
         # Old names are left out: code often tries one first, in order to warn about it.
         order = [entry.name, *entry.aliases]
-        for index, name in enumerate(order):
-            for read in (read for variable in reference.variables(name) for read in variable.reads):
-                for passed_over in (other for other in order[:index] if starred(other) in read.fallbacks):
-                    yield finding(
-                        Rule.ALIAS_ORDER,
-                        entry.name,
-                        at_read(read),
-                        f"{name} is tried before {passed_over}, but envvars.toml has {', then '.join(order)}",
-                        f"read {passed_over} first, or swap the two names in envvars.toml",
-                        related=in_registry(reference, entry.name, "aliases"),
-                    )
+        rank = {starred(name): index for index, name in enumerate(order)}
+        for variable in (variable for name in order for variable in reference.variables(name)):
+            for read in variable.reads:
+                tried = [name for name in (variable.name, *read.fallbacks) if name in rank]
+                for early, late in pairwise(tried):
+                    if rank[early] > rank[late]:
+                        yield finding(
+                            Rule.ALIAS_ORDER,
+                            entry.name,
+                            at_read(read),
+                            f"{early} is tried before {late}, but envvars.toml has {', then '.join(order)}",
+                            f"read {late} first, or swap the two names in envvars.toml",
+                            related=in_registry(reference, entry.name, "aliases"),
+                        )
 
 
 def truthy_flag(reference: Reference) -> Iterator[Finding]:

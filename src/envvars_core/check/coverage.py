@@ -107,9 +107,10 @@ def likely_renames(reference: Reference) -> dict[str, str]:
     if not new_names:
         return renames
     old_names = [name for _, name, _ in _unread_names(reference)]
+    prefixes = reference.registry.settings.prefixes
     for old in old_names:
-        for new in nearest(old, new_names):
-            if nearest(new, old_names) == [old]:
+        for new in nearest(old, new_names, prefixes=prefixes):
+            if nearest(new, old_names, prefixes=prefixes) == [old]:
                 renames[new] = old
     return renames
 

@@ -85,7 +85,7 @@ def unknown_mention(reference: Reference) -> Iterator[Finding]:
         ):
             continue
         if name not in guesses:
-            guesses[name] = nearest(name, public)
+            guesses[name] = nearest(name, public, prefixes=settings.prefixes)
         remedy = "correct or remove it, or put `envvars: ignore[unknown-mention]` in a comment above"
         yield finding(
             Rule.UNKNOWN_MENTION,

@@ -1,0 +1,70 @@
+"""The manual's examples are run: each section is a project, and its console blocks are the truth."""
+
+import re
+import shlex
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from envvars_core.check.engine import SOURCES
+from envvars_core.registry import model
+from envvars_core.registry.load import load_registry
+from envvars_core.rules import Rule
+from invoke import envvars
+
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = {name: (DOCS / name).read_text("utf-8") for name in ("rules.md", "ci.md", "cli.md", "registry.md")}
+SECTIONS = {
+    f"{name}: {section.partition(chr(10))[0]}": section
+    for name, text in PAGES.items()
+    for section in text.split("\n## ")[1:]
+}
+BLOCK = re.compile(
+    r"^```(?:\{code-block\} \w+\n:caption: (\S+)|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL
+)
+
+
+def replay(transcript, root):
+    said = ""
+    for command in re.findall(r"^\$ (.*)", transcript, re.MULTILINE):
+        program, *arguments = shlex.split(command)
+        if program == "cat":
+            output = (root / arguments[0]).read_text("utf-8")
+        else:
+            outcome = envvars(root, *arguments)
+            output = outcome.out + outcome.err
+        said += f"$ {command}\n{output}"
+    return said
+
+
+@pytest.mark.parametrize("title", [title for title, text in SECTIONS.items() if "```console" in text])
+def test_example_prints_what_the_manual_shows(project, title):
+    root = project({})
+    for path, text in BLOCK.findall(SECTIONS[title]):
+        if path:
+            project({path: text})
+        else:
+            assert replay(text, root) == text
+
+
+@pytest.mark.parametrize("rule", Rule)
+def test_rule_has_a_row_and_a_section(rule):
+    assert f"| [`{rule}`](#rule-{rule}) | {rule.severity} | {rule.summary} |" in PAGES["rules.md"]
+    assert f"rules.md: `{rule}`" in SECTIONS
+
+
+@pytest.mark.parametrize("rule", SOURCES)
+def test_rule_has_an_example_that_breaks_it(rule):
+    assert re.search(rf"^\S+:\d+:\d+: {rule} ", SECTIONS[f"rules.md: `{rule}`"], re.MULTILINE)
+
+
+@pytest.mark.parametrize("text", re.findall(r"^```toml\n(.*?)^```", PAGES["registry.md"], re.M | re.S))
+def test_registry_in_the_manual_is_valid(project, text):
+    assert load_registry(project({"envvars.toml": text})).exists
+
+
+@pytest.mark.parametrize("table", [model.VariableSpec, model.ReaderSpec])
+def test_every_key_is_in_the_manual(table):
+    keys = {field.name for field in msgspec.structs.fields(table)}
+    assert keys <= set(re.findall(r"^\| `(\w+)` \|", PAGES["registry.md"], re.MULTILINE))
