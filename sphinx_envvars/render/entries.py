@@ -40,7 +40,7 @@ def full_body(writer: Writer, setting: Setting) -> list[nodes.Node]:
 
 
 def cell_body(writer: Writer, setting: Setting) -> list[nodes.Node]:
-    """The same for a table's cell: without type and default, and without lists inside lists."""
+    """The same for a table's cell: less what other columns show, and without lists inside lists."""
     body = _opening(writer, setting)
     if any(choice.meaning for choice in setting.choices):
         for choice in setting.choices:
@@ -48,7 +48,8 @@ def cell_body(writer: Writer, setting: Setting) -> list[nodes.Node]:
             body.append(line([*words, *_advice(setting, choice.value)], "envvars-choice"))
     elif setting.choices:
         body += _fact_line(writer, [Fact("Choices", _choice_values(setting))])
-    facts = [*_minor_facts(setting), *_details(setting), Fact("Source", setting.source)]
+    long_default = Fact("Default", setting.default if setting.short_default else ())
+    facts = [long_default, *_minor_facts(setting), *_details(setting), Fact("Source", setting.source)]
     return [*body, *_fact_line(writer, facts), *_notes(writer, setting)]
 
 

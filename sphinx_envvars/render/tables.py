@@ -13,10 +13,11 @@ _FIRST_HEADING = {"envvar": "Variable", "confval": "Option"}
 
 
 def row(writer: Writer, setting: Setting, name: list[nodes.Node], about: list[nodes.Node]) -> nodes.row:
+    default = writer.paragraph(setting.short_default or setting.default)
     cells: list[list[nodes.Node]] = [
         name,
         [writer.paragraph(setting.type)],
-        [writer.paragraph(setting.default)],
+        [default],
         about,
     ]
     return nodes.row("", *(nodes.entry("", *cell) for cell in cells), classes=["envvars-row"])

@@ -30,8 +30,8 @@ class Writer:
                     run.append(nodes.literal(text, text))
                 case Link():
                     run.append(self._link(part))
-                case Url(text, address):
-                    run.append(nodes.reference(text, text, refuri=address, internal=False))
+                case Url(text, address, tooltip):
+                    run.append(nodes.reference(text, text, refuri=address, reftitle=tooltip))
                 case Prose():
                     run += self.prose.inline(part)
         return run

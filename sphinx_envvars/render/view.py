@@ -34,6 +34,7 @@ class Url:
 
     text: str
     address: str
+    tooltip: str
 
 
 #: Running text. A `str` is shown as it is.
@@ -69,6 +70,8 @@ class Setting:
     description: Prose | None = None
     type: Phrase = ()
     default: Phrase = ()
+    #: Stands in for a default that is too long for a table's narrow column.
+    short_default: Phrase = ()
     required: bool = False
     secret: bool = False
     deprecated: Deprecated | None = None

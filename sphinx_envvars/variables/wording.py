@@ -1,12 +1,15 @@
 """What a page says about one variable, in words for the people who set it."""
 
 import re
+from posixpath import basename
 
 from envvars_core.entries import Entry
 from sphinx_envvars.project import SourceLinker
 from sphinx_envvars.render.view import Code, Deprecated, Fact, Link, Phrase, Setting, Url, joined, value
 
 _TYPE_WORDS = {"str": "string", "int": "integer", "bool": "boolean"}
+_COMPUTED = "computed as "
+_EMPTY = {"[]", "()", "{}", "set()"}
 _NAME = re.compile(r"[\w{}<>*]+")
 #: A variable that is read all over the code would drown in links.
 _MOST_LINKS = 3
@@ -18,13 +21,15 @@ def phases_of(entry: Entry) -> tuple[str, ...]:
 
 
 def describe(entry: Entry, link_to: SourceLinker | None) -> Setting:
+    default = _default(entry)
     return Setting(
         objtype="envvar",
         name=entry.name,
         other_names=entry.names[1:],
         description=entry.description,
         type=(_TYPE_WORDS.get(entry.type, entry.type),),
-        default=_default(entry),
+        default=default,
+        short_default=("computed",) if _COMPUTED in default else (),
         required=entry.required,
         secret=entry.secret,
         deprecated=_deprecated(entry),
@@ -44,8 +49,10 @@ def _default(entry: Entry) -> Phrase:
         return (entry.default_text,)
     if entry.default is not None:
         return (value(entry.default),) if entry.default else ("empty",)
+    if entry.default_source in _EMPTY:
+        return ("empty",)
     if entry.default_source and entry.default_source != "None":
-        return ("computed as ", Code(" ".join(entry.default_source.split())))
+        return (_COMPUTED, Code(" ".join(entry.default_source.split())))
     # Another program's default is unknown to us, and a secret's is withheld.
     return () if entry.required or entry.secret or entry.read_by or entry.fallbacks else ("not set",)
 
@@ -91,5 +98,6 @@ def _other_names(entry: Entry) -> list[Fact]:
 
 def _sources(entry: Entry, link_to: SourceLinker) -> Phrase:
     places = sorted({(read.path, read.line) for read in entry.reads})
-    links = joined([(Url(f"{path}:{line}", link_to(path, line)),) for path, line in places[:_MOST_LINKS]])
+    urls = [Url(f"{basename(path)}:{line}", link_to(path, line), path) for path, line in places[:_MOST_LINKS]]
+    links = joined([(url,) for url in urls])
     return (*links, f" and {len(places) - _MOST_LINKS} more") if len(places) > _MOST_LINKS else links

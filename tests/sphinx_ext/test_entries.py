@@ -72,6 +72,7 @@ def test_secret_default_and_environment_reach_no_file(full_site, monkeypatch):
         ("'<script>alert(1)</script> `x'", "<script>alert(1)</script> `x"),
         ("'--fast'", "--fast"),
         ("''", "empty"),
+        ("[]", "empty"),
         ("' '", "' '"),
         ("os.cpu_count()", "computed as os.cpu_count()"),
     ],
@@ -82,6 +83,13 @@ def test_default_is_never_markup(site, source, shown):
     build = site.clean_build()
     assert f"Default: {shown}" in build.text()
     assert "<script>alert" not in build.file()
+
+
+def test_computed_default_stays_out_of_the_narrow_column(site):
+    site.variable("A.")
+    site.write({"app.py": "import os\nos.getenv('APP_A', os.getcwd())"})
+    site.page(".. envvars::\n   :format: table")
+    assert "string computed A. Default: computed as os.getcwd()" in site.clean_build().text()
 
 
 def test_aliases_and_old_names_are_objects_of_their_own(full_site):
