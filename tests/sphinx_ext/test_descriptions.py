@@ -107,3 +107,13 @@ def test_description_in_the_code_is_shown(site):
         {"app.py": "import os\n#: The *one*.\nA = os.getenv('APP_A')", "envvars.toml": "[variables.APP_A]"}
     )
     assert "The <em>one</em>." in site.clean_build().file()
+
+
+@pytest.mark.parametrize("markup", ["markdown", "rst"])
+def test_registry_saved_on_windows_gives_the_same_page(site, markup):
+    site.variable("Größe in 字节.\n\n- one\n- two", markup)
+    clean = site.clean_build().file()
+    registry = (site.root / "envvars.toml").read_bytes()
+    site.write({"envvars.toml": b"\xef\xbb\xbf" + registry.replace(b"\n", b"\r\n")})
+    assert "Größe in 字节." in clean
+    assert site.clean_build().file() == clean
