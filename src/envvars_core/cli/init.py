@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     path = "" if root == find_root(Path.cwd()) else f" {shlex.quote(str(args.path))}"
     lines = [
         f"Wrote {root / REGISTRY_FILE if path else REGISTRY_FILE} with "
-        f"{counted(len(adoption.entries), 'entry', 'entries')}.",
+        f"{counted(len(adoption.takeover.entries), 'entry', 'entries')}.",
         *_section("Found", list(_found(adoption))),
         *_section("Left to do", list(_left_to_do(adoption))),
         *_section("Next", list(_next_steps(adoption, path))),
@@ -53,13 +53,15 @@ def _found(adoption: Adoption) -> Iterator[str]:
         f"{counted(len(variables), 'variable')} in the code: "
         f"{phases['build']} read at build time, {phases['run']} at run time"
     )
-    for path, count in Counter(page.path for page in adoption.taken).most_common():
+    for path, count in Counter(page.path for page in adoption.takeover.taken).most_common():
         yield f"{counted(count, 'description')} in {path}"
-    if in_code := sum(entry.description is None for entry in adoption.entries):
+    if in_code := sum(entry.description is None for entry in adoption.takeover.entries):
         yield f"{counted(in_code, 'description')} in the code, to be kept there"
-    for entry in adoption.entries:
+    for entry in reference.entries:
         if entry.aliases:
             yield f"{entry.name} falls back to {', '.join(entry.aliases)}: written as `aliases`"
+        if entry.renamed_from:
+            yield f"{entry.name} was once {', '.join(entry.renamed_from)}: written as `renamed_from`"
     if prefixes := reference.registry.settings.prefixes:
         yield f"the project's own names begin with {' or '.join(prefixes)}"
 
@@ -69,7 +71,7 @@ def _left_to_do(adoption: Adoption) -> Iterator[str]:
     registered = [entry for entry in reference.entries if entry.registered]
     if blank := [entry.name for entry in registered if not entry.description]:
         yield f"write {counted(len(blank), 'description')}: {_some(blank)}"
-    if drafts := sum(bool(entry.draft) for entry in adoption.entries):
+    if drafts := sum(bool(entry.draft) for entry in adoption.takeover.entries):
         yield f"review {counted(drafts, 'draft')}, taken from comments in the code and commented out"
     if unread := [entry.name for entry in registered if not entry.reads]:
         yield f"remove, or give a `read_by`, what is documented but never read: {_some(unread)}"
@@ -81,9 +83,9 @@ def _left_to_do(adoption: Adoption) -> Iterator[str]:
     if adoption.prefixes_to_add:
         prefixes = ", ".join(map(quoted, adoption.prefixes_to_add))
         yield f"add `prefixes = [{prefixes}]` to [tool.envvars] in {PYPROJECT_FILE}"
-    pages = sorted({page.path for page in adoption.taken if page.kind == "directive"})
-    where = f"in place of the `envvar` directives in {_some(pages)}" if pages else "on a page"
-    yield f'for Sphinx, add "sphinx_envvars" to `extensions` and put `.. envvars::` {where}'
+    pages = sorted({page.path for page in adoption.takeover.taken if page.kind == "directive"})
+    yield 'for Sphinx, add "sphinx_envvars" to `extensions` and put `.. envvars::` on a page'
+    yield from (f"then delete the `envvar` directives in {page}" for page in pages)
 
 
 def _next_steps(adoption: Adoption, path: str) -> Iterator[str]:

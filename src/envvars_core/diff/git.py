@@ -7,12 +7,14 @@ leaves out what is marked `export-ignore`. Listing a tree and reading its blobs 
 import os
 import subprocess
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath
 
 from envvars_core.errors import EnvvarsError
 
 _LINK = "120000"
+_SUBMODULE = "160000"
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Repository:
         if not self.prefix or self._output("ls-tree", "-d", commit, "--", self.prefix.rstrip("/")):
             return self.prefix
         fields = self._output(
-            "diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z", commit
+            "diff-index", "--cached", "-M100%", "--diff-filter=R", "--name-status", "-z", commit
         )
         parts = fields.split("\0")
         origins = Counter(
@@ -80,23 +82,31 @@ class Repository:
     def submodules(self) -> list[str]:
         """The project's submodules, relative to its root."""
         rows = self._output("ls-files", "--stage", "-z", "--", self.prefix or ".").split("\0")
-        return [row.partition("\t")[2].removeprefix(self.prefix) for row in rows if row.startswith("160000")]
+        return [
+            row.partition("\t")[2].removeprefix(self.prefix) for row in rows if row.startswith(_SUBMODULE)
+        ]
 
-    def unpack(self, commit: str, prefix: str, folder: Path) -> list[str]:
-        """Write the files under `prefix` into a folder. Returns those whose content git does not have."""
+    def unpack(self, commit: str, prefix: str, folder: Path, needed: Callable[[str], bool]) -> list[str]:
+        """Write the files under `prefix` into a folder. Those that are not needed are left empty.
+
+        Returns the needed files whose content git does not have.
+        """
         blobs = []
         for row in filter(None, self._output("ls-tree", "-r", "-z", f"{commit}:{prefix}").split("\0")):
             details, _, path = row.partition("\t")
-            mode, kind, name = details.split()
-            if kind == "blob" and _stays_inside(path):
-                blobs.append((mode == _LINK, path, name))
+            mode, _, name = details.split()
+            # The scanner follows no link, and what git tracks counts even if a `.gitignore` matches it.
+            if mode not in (_LINK, _SUBMODULE) and _stays_inside(path) and not path.endswith(".gitignore"):
+                if needed(path):
+                    blobs.append((path, name))
+                else:
+                    _write(folder, path, b"")
         missing = []
         command = ["git", "cat-file", "--batch"]
         with subprocess.Popen(command, cwd=self.top, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as git:
             assert git.stdin
             assert git.stdout
-            # Links come last, so that no file is written through one.
-            for is_link, path, name in sorted(blobs):
+            for path, name in blobs:
                 git.stdin.write(f"{name}\n".encode())
                 git.stdin.flush()
                 header = git.stdout.readline().split()
@@ -105,7 +115,7 @@ class Repository:
                 if header[1] == b"missing":
                     missing.append(path)
                 else:
-                    _write(folder, path, git.stdout.read(int(header[2]) + 1)[:-1], is_link)
+                    _write(folder, path, git.stdout.read(int(header[2]) + 1)[:-1])
         return missing
 
     def _output(self, *arguments: str) -> str:
@@ -115,33 +125,25 @@ class Repository:
         return os.fsdecode(done.stdout)
 
 
-def _write(folder: Path, path: str, content: bytes, is_link: bool) -> None:
+def _write(folder: Path, path: str, content: bytes) -> None:
     file = folder / path
     try:
-        if not is_link:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
-        # What lies outside the project is not part of the revision.
-        elif all(
-            Path(os.path.realpath(place)).is_relative_to(folder)
-            for place in (file.parent, file.parent / os.fsdecode(content))
-        ):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.symlink_to(os.fsdecode(content))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
     except OSError as error:
-        if not is_link:  # Windows allows links only to some users, and git does without them there too.
-            raise EnvvarsError(
-                f"{path}: cannot be unpacked: {error.strerror}\n"
-                "  help: set TMPDIR to a folder with room for it"
-            ) from error
+        raise EnvvarsError(
+            f"{path}: cannot be unpacked: {error.strerror}\n  help: set TMPDIR to a folder with room for it"
+        ) from error
 
 
 def _stays_inside(path: str) -> bool:
-    return not path.startswith("/") and not {"..", ".git"} & set(PurePosixPath(path.lower()).parts)
+    """Git itself writes no other path, but a tree from elsewhere may hold one."""
+    relative = PurePath(path.lower())
+    return not relative.anchor and not {"..", ".git"} & set(relative.parts)
 
 
 def _git(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
-    command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
+    command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs", *arguments]
     try:
         return subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, check=False)
     except OSError as error:

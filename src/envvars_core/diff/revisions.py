@@ -11,6 +11,7 @@ from envvars_core.reference import Reference, build_reference
 from envvars_core.registry.load import load_registry
 from envvars_core.registry.model import Registry
 from envvars_core.scan.api import scan_project
+from envvars_core.scan.languages import ENDINGS, MANIFESTS
 from envvars_core.scan.model import Problem
 
 WORKING_TREE = "the working tree"
@@ -91,7 +92,7 @@ def _open(
     # The folder keeps its name, which is the package's when the root is one.
     folder = scratch / (root.name or "project")
     folder.mkdir(parents=True)
-    missing = repository.unpack(commit, prefix, folder)
+    missing = repository.unpack(commit, prefix, folder, _is_read)
     problems = [Problem(path=path, line=1, message="git does not have its content") for path in missing]
     try:
         return _Tree(folder, load_registry(folder), tuple(problems))
@@ -103,3 +104,8 @@ def _open(
             path=path, line=int(line) if line.isdigit() else 1, message=fault.lstrip("0123456789: ")
         )
         return _Tree(folder, Registry(), (*problems, problem))
+
+
+def _is_read(path: str) -> bool:
+    """Of any other file the scanner asks only whether it exists, and some are huge."""
+    return path.endswith((*ENDINGS, ".toml")) or path.rpartition("/")[2] in MANIFESTS

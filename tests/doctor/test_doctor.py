@@ -1,0 +1,152 @@
+import pytest
+
+from envvars_core.doctor.typos import meant_by
+from invoke import envvars
+
+
+@pytest.fixture
+def root(project):
+    return project(
+        {
+            "setup.py": 'import os\nos.getenv("OVEN_HOME") or os.getenv("OVEN_PATH")\n',
+            "oven.py": """
+                import os
+                def run(zone):
+                    jobs = int(os.getenv("OVEN_JOBS") or os.getenv("JOBS") or "4")
+                    heat = float(os.getenv(f"OVEN_ZONE_{zone}", "20"))
+                    if os.getenv("OVEN_TRACE"):
+                        print(os.getenv("OVEN_MODE"), os.getenv("OVEN_FAN"), os.getenv("OVEN_OLD"))
+                    return os.environ["OVEN_TOKEN"], os.getenv("OVEN_WORKER"), os.environ["USER"]
+                """,
+            "tests/test_oven.py": 'import os\nos.getenv("OVEN_SLOW_TESTS")\n',
+            "envvars.toml": """
+                [settings]
+                prefixes = ["OVEN_"]
+                [variables]
+                OVEN_FAN = { type = "bool" }
+                OVEN_HOME = { aliases = ["OVEN_PATH"], type = "path" }
+                OVEN_JOBS = { renamed_from = ["JOBS"], type = "int" }
+                OVEN_MODE = { choices = ["fast", "safe"] }
+                OVEN_OLD = { deprecated = { since = "2.0", use = "OVEN_MODE" } }
+                OVEN_WORKER = { internal = "Set by the parent." }
+                """,
+        }
+    )
+
+
+def examined(root, text, *arguments):
+    (root / ".env").write_bytes(text if isinstance(text, bytes) else text.encode())
+    findings = envvars(root, "doctor", "--env-file", ".env", "--format", "json", *arguments).json["findings"]
+    return [(found["kind"], found["name"], found["line"]) for found in findings]
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        ("OVEN_JBOS=4", "unknown"),
+        ("OVNE_JOBS=4", "unknown"),
+        ("OVEN_NOTHING_LIKE_IT=4", "unknown"),
+        ("JOBS=4", "deprecated"),
+        ("OVEN_OLD=1", "deprecated"),
+        ("OVEN_JOBS=4.5", "invalid"),
+        ("OVEN_JOBS=", "invalid"),
+        ("OVEN_ZONE_TOP=hot", "invalid"),
+        ("OVEN_MODE=slow", "invalid"),
+        ("OVEN_FAN=maybe", "invalid"),
+        ("OVEN_TRACE=0", "invalid"),
+    ],
+)
+def test_each_kind_of_mistake_is_found_on_its_line(root, line, kind):
+    assert examined(root, f"OVEN_TOKEN=t\n\n# A comment.\n\n{line}\n") == [(kind, line.partition("=")[0], 5)]
+
+
+def test_sound_environment_draws_no_warning(root):
+    text = """
+        export OVEN_TOKEN="two
+        lines"
+        OVEN_JOBS=${CORES}
+        OVEN_ZONE_TOP=1e3
+        OVEN_MODE=Fast  # A comment.
+        OVEN_FAN=off
+        OVEN_TRACE=
+        OVEN_HOME=/opt/oven
+        OVEN_PATH=/opt/oven/
+        OVEN_WORKER=1
+        OVEN_SLOW_TESTS=1
+        OTHER_JOBS=x
+    """
+    assert examined(root, text) == []
+
+
+def test_missing_variable_and_aliases_that_disagree(root):
+    text = "OVEN_HOME=/a\nOVEN_PATH=/b\n"
+    assert examined(root, text) == [("conflict", "OVEN_PATH", 2), ("missing", "OVEN_TOKEN", None)]
+    assert examined(root, text, "--phase", "run") == [("missing", "OVEN_TOKEN", None)]
+    assert examined(root, text, "--phase", "build") == [("conflict", "OVEN_PATH", 2)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_files_saved_on_windows_read_like_clean_ones(root, encoding):
+    text = "OVEN_TOKEN=café\r\n\r\nOVEN_JOBS=4\r\nJOBS=4\r\n"
+    assert examined(root, text.encode(encoding)) == [("deprecated", "JOBS", 4)]
+
+
+@pytest.mark.parametrize("format", ["text", "json"])
+def test_no_value_is_ever_printed(root, format):
+    names = ("OVEN_JOBS", "JOBS", "OVEN_MODE", "OVEN_FAN", "OVEN_HOME", "OVEN_PATH", "OVEN_TOKNE")
+    text = "".join(f"{name}=hunter2{name}\n" for name in names) + "hunter2\nOVEN_OLD='hunter2\n"
+    assert [found for found in examined(root, text) if found[0] == "syntax"] == [
+        ("syntax", None, 8),
+        ("syntax", None, 9),
+    ]
+    outcome = envvars(root, "doctor", "--env-file", ".env", "--format", format)
+    assert "hunter2" not in outcome.out + outcome.err
+
+
+def test_current_environment_only_warns_unless_strict(root, monkeypatch):
+    monkeypatch.setenv("OVEN_TOKEN", "t")
+    monkeypatch.delenv("JOBS", raising=False)
+    assert envvars(root, "doctor", "--strict").status == 0
+    monkeypatch.setenv("OVEN_JBOS", "4")
+    outcome = envvars(root, "doctor")
+    assert outcome.status == 0
+    assert outcome.out.startswith(
+        "unknown OVEN_JBOS is set, but the project does not read it\n  help: did you mean OVEN_JOBS?\n"
+    )
+    assert envvars(root, "doctor", "--strict").status == 1
+
+
+def test_installed_package_needs_no_registry(project):
+    site = project({"site-packages/oven/__init__.py": 'import os\nint(os.getenv("OVEN_JOBS", "1"))\n'})
+    found = examined(site, "OVEN_JOBS=x\nOVEN_FAN=1", "site-packages/oven")
+    assert found == [("invalid", "OVEN_JOBS", 1), ("unknown", "OVEN_FAN", 2)]
+
+
+def test_missing_file_is_refused(root):
+    outcome = envvars(root, "doctor", "--env-file", "nowhere")
+    assert (outcome.status, outcome.err.startswith("nowhere: cannot be read")) == (2, True)
+
+
+KNOWN = ["OVEN_JOBS", "OVEN_CACHE_DIR", "APP_PORT", "DB_HOST", "CUDA_HOME", "VERBOSE"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("oven_jobs", "OVEN_JOBS"),
+        ("OVENJOBS", "OVEN_JOBS"),
+        ("OVEN__JOBS", "OVEN_JOBS"),
+        ("OVN_JOBS", "OVEN_JOBS"),
+        ("OWEN_JBOS", "OVEN_JOBS"),
+        ("OVEN_CACHE", "OVEN_CACHE_DIR"),
+        ("PAP_PORT", "APP_PORT"),
+        ("CUDA_HOEM", "CUDA_HOME"),
+        ("VERBSOE", "VERBOSE"),
+        *(
+            (name, None)
+            for name in ("API_PORT", "MB_HOST", "CONDA_HOME", "CUDA_ROOT", "HOME", "MAKE_JOBS", "_")
+        ),
+    ],
+)
+def test_slips_are_told_from_other_programs_names(typed, meant):
+    assert meant_by(typed, KNOWN, ("OVEN_",)) == meant
