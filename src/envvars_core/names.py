@@ -6,8 +6,10 @@ The scanner writes a family's unknown part as `*`. People write `{name}` or `<na
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import pairwise
 
 _PLACEHOLDER = re.compile(r"(?:\{[^{}]*\}|<[^<>]*>|\*)+")
+_SHORTLIST = 16
 
 
 def is_family(name: str) -> bool:
@@ -34,11 +36,23 @@ def nearest(
     """
     starts = [start.lower() for start in (*prefixes, word.partition("_")[0] + "_")]
     starts = sorted(filter(word.lower().startswith, starts), key=len, reverse=True)
-    scored = []
-    for candidate in set(candidates):
+    pairs = []
+    for candidate in sorted(set(candidates)):
         shared = len(next(filter(candidate.lower().startswith, starts), ""))
-        scored.append((-_likeness(word[shared:].lower(), candidate[shared:].lower(), cutoff), candidate))
-    return [candidate for score, candidate in sorted(scored)[:limit] if -score >= cutoff]
+        pairs.append((word[shared:].lower(), candidate[shared:].lower(), candidate))
+    # A close look is slow, so only those with the most pairs of letters in common get one.
+    pairs.sort(key=lambda pair: -_overlap(pair[0], pair[1]))
+    scored = sorted((-_likeness(ours, theirs, cutoff), name) for ours, theirs, name in pairs[:_SHORTLIST])
+    return [candidate for score, candidate in scored[:limit] if -score >= cutoff]
+
+
+def _overlap(first: str, second: str) -> float:
+    return len(_letter_pairs(first) & _letter_pairs(second)) / (len(first) + len(second) + 2)
+
+
+@cache
+def _letter_pairs(word: str) -> frozenset[tuple[str, str]]:
+    return frozenset(pairwise(f"_{word}_"))
 
 
 def _likeness(first: str, second: str, cutoff: float) -> float:
@@ -47,9 +61,7 @@ def _likeness(first: str, second: str, cutoff: float) -> float:
 
     shorter, longer = sorted((first, second), key=len)
     floor = cutoff if longer.startswith(f"{shorter}_") or longer.endswith(f"_{shorter}") else 0.0
-    matcher = SequenceMatcher(None, shorter, longer)
-    hopeless = matcher.real_quick_ratio() < cutoff or matcher.quick_ratio() < cutoff
-    return floor if hopeless else max(floor, matcher.ratio())
+    return max(floor, SequenceMatcher(None, shorter, longer).ratio())
 
 
 @cache

@@ -5,7 +5,7 @@ Where the registry states a fact, the entry has the registry's; comparing the tw
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,6 +32,8 @@ class Reference:
     registry: Registry
     scan: ScanResult
     entries: tuple[Entry, ...]
+    #: Whether whatever looks further into the project, as the check does, may use the cache.
+    use_cache: bool = field(default=False, repr=False, compare=False)
 
     def find(self, name: str) -> Entry | None:
         """The entry that has this name, alias or old name, or else the family that it belongs to."""
@@ -69,7 +71,7 @@ def load_reference(
     root = Path(root)
     registry = load_registry(root)
     scan = scan_project(root, registry.settings.for_scan(), use_cache=use_cache, progress=progress)
-    return build_reference(root, registry, scan, find_pages(root, registry))
+    return replace(build_reference(root, registry, scan, find_pages(root, registry)), use_cache=use_cache)
 
 
 def find_pages(root: Path, registry: Registry) -> Sequence["Documented"]:
@@ -78,14 +80,12 @@ def find_pages(root: Path, registry: Registry) -> Sequence["Documented"]:
     if globs == () or (globs is None and registry.exists):
         return ()
     from envvars_core.adopt.documents import find_documented, is_document
-    from envvars_core.scan.files import list_files
+    from envvars_core.scan.files import list_files, matcher
 
     paths = [path for path in list_files(root, registry.settings.for_scan()) if is_document(path)]
     if globs is None:
         return find_documented(root, paths, directives_only=True)
-    from pathspec import GitIgnoreSpec
-
-    return find_documented(root, list(GitIgnoreSpec.from_lines(globs).match_files(paths)))
+    return find_documented(root, filter(matcher(globs), paths))
 
 
 def build_reference(

@@ -54,7 +54,7 @@ def test_rule_has_a_row_and_a_section(rule):
     assert f"rules.md: `{rule}`" in SECTIONS
 
 
-@pytest.mark.parametrize("rule", SOURCES)
+@pytest.mark.parametrize("rule", dict(SOURCES))
 def test_rule_has_an_example_that_breaks_it(rule):
     assert re.search(rf"^\S+:\d+:\d+: {rule} ", SECTIONS[f"rules.md: `{rule}`"], re.MULTILINE)
 

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from invoke import describing, envvars, findings, reading
@@ -44,6 +46,9 @@ def test_unknown_name_is_reported(project, text):
         "MY_APP_GONE and OTHER_GONE and app_gone and APP_helper",
         "See APP_GUIDE.md, https://example.org/APP_GONE and [this](#APP_GONE).",
         "Call APP_CHECK(x), use module.APP_GONE, or pass -DAPP_GONE=1.",
+        "The output is in APP_TMP/test_one.",
+        "export APP_IMAGE=latest\ndocker run $APP_IMAGE",
+        "## Changelog\n```\n# a comment\n```\nRemoved APP_GONE.",
         "APP_GONE <!-- envvars: ignore[unknown-mention] -->",
         "# Tool\n## Changelog\n### 1.0\nRemoved APP_GONE.",
         "Tool\n====\n\nHistory\n-------\n\nRemoved APP_GONE.",
@@ -110,6 +115,22 @@ def test_name_that_exists_elsewhere_is_not_reported(project, path, code, expecte
 
 def test_constant_does_not_excuse_what_is_written_as_a_variable(project):
     assert findings(project(BASE | {"README.md": "export APP_GONE=1", "consts.py": "APP_GONE = 3"})) == GONE
+
+
+def test_cache_follows_edits_and_survives_damage(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("ENVVARS_CACHE_DIR", str(tmp_path / "cache"))
+    # Files are trusted to be unchanged only once they are a few seconds old.
+    later = time.time_ns() + 60 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later)
+    root = project(BASE | {"README.md": "APP_GONE", "run.sh": "echo $APP_GONE"})
+    envvars(root, "check", "--no-cache")
+    assert not (tmp_path / "cache").exists()
+    assert findings(root) == findings(root) == []
+    project({"run.sh": "echo"})
+    assert findings(root) == findings(root) == GONE
+    for file in (tmp_path / "cache").iterdir():
+        file.write_bytes(file.read_bytes()[:-3])
+    assert findings(root) == GONE
 
 
 def test_undocumented_variable_exists(project):

@@ -1,6 +1,7 @@
 """The rules about what is missing: from the registry, from the code, or from the scan."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from envvars_core.check.model import Finding, Rule, finding
 from envvars_core.check.wording import at_read, in_registry, when
@@ -107,10 +108,11 @@ def likely_renames(reference: Reference) -> dict[str, str]:
     if not new_names:
         return renames
     old_names = [name for _, name, _ in _unread_names(reference)]
-    prefixes = reference.registry.settings.prefixes
+    # Two names that went and came together need be less alike than a typo and its word.
+    closest = partial(nearest, cutoff=0.55, prefixes=reference.registry.settings.prefixes)
     for old in old_names:
-        for new in nearest(old, new_names, prefixes=prefixes):
-            if nearest(new, old_names, prefixes=prefixes) == [old]:
+        for new in closest(old, new_names):
+            if closest(new, old_names) == [old]:
                 renames[new] = old
     return renames
 

@@ -13,20 +13,20 @@ from envvars_core.check.ignores import IgnoreComments
 from envvars_core.check.model import Finding, Rule
 from envvars_core.reference import Reference
 
-#: A new rule needs a member of `Rule`, and its function here.
-SOURCES: dict[Rule, Callable[[Reference], Iterable[Finding]]] = {
-    Rule.UNDOCUMENTED: coverage.undocumented,
-    Rule.UNREAD: coverage.unread,
-    Rule.MISSING_DESCRIPTION: coverage.missing_description,
-    Rule.UNREADABLE_FILE: coverage.unreadable_file,
-    Rule.UNRESOLVED: coverage.unresolved,
-    Rule.PHASE_MISMATCH: agreement.phase_mismatch,
-    Rule.DEFAULT_MISMATCH: agreement.default_mismatch,
-    Rule.ALIAS_ORDER: agreement.alias_order,
-    Rule.TRUTHY_FLAG: agreement.truthy_flag,
-    Rule.CONFLICTING_DEFAULTS: agreement.conflicting_defaults,
-    Rule.UNKNOWN_MENTION: mentions.unknown_mention,
-}
+#: Each function that finds drift, with its rule. A rule may have several.
+SOURCES: tuple[tuple[Rule, Callable[[Reference], Iterable[Finding]]], ...] = (
+    (Rule.UNDOCUMENTED, coverage.undocumented),
+    (Rule.UNREAD, coverage.unread),
+    (Rule.MISSING_DESCRIPTION, coverage.missing_description),
+    (Rule.UNREADABLE_FILE, coverage.unreadable_file),
+    (Rule.UNRESOLVED, coverage.unresolved),
+    (Rule.PHASE_MISMATCH, agreement.phase_mismatch),
+    (Rule.DEFAULT_MISMATCH, agreement.default_mismatch),
+    (Rule.ALIAS_ORDER, agreement.alias_order),
+    (Rule.TRUTHY_FLAG, agreement.truthy_flag),
+    (Rule.CONFLICTING_DEFAULTS, agreement.conflicting_defaults),
+    (Rule.UNKNOWN_MENTION, mentions.unknown_mention),
+)
 
 #: Each place of these needs its own fix. The other rules report a subject at its first place only.
 _AT_EVERY_PLACE = {Rule.UNKNOWN_MENTION, Rule.UNRESOLVED, Rule.UNREADABLE_FILE}
@@ -62,7 +62,7 @@ def find_all(reference: Reference) -> list[Finding]:
     """The findings before the baseline is applied, sorted by place."""
     comments = IgnoreComments(reference.root)
     findings: dict[object, Finding] = {}
-    for rule, source in SOURCES.items():
+    for rule, source in SOURCES:
         severity = reference.registry.settings.rules.get(rule, rule.severity)
         if severity == "off":
             continue

@@ -6,45 +6,44 @@ searched for something that goes by that name.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
+from envvars_core.check.history import history_sections, is_history
 from envvars_core.check.model import Finding, Rule, finding
-from envvars_core.check.namesakes import Namesakes, read_if_it_holds
+from envvars_core.check.namesakes import find_namesakes, read_if_it_holds
 from envvars_core.entries import Place
 from envvars_core.names import covers, is_family, nearest, starred
 from envvars_core.reference import Reference
+from envvars_core.scan.files import walk
 
-_DOCUMENT = re.compile(
-    r"\.(md|markdown|mdx|rst|rest|adoc)(\.txt)?$|(^|/)(readme|install|contributing)(\.txt)?$"
-    r"|(^|/)docs?/.*(?<!cmakelists)\.txt$|(^|/)\.?env\.(example|sample|template)$",
-    re.IGNORECASE,
+_PAGE_ENDINGS = (
+    *(
+        ".md",
+        ".markdown",
+        ".mdx",
+        ".rst",
+        ".rest",
+        ".rst.txt",
+        ".adoc",
+        "/readme",
+        "/readme.txt",
+        "/install.txt",
+    ),
+    *("env.example", "env.sample", "env.template"),
 )
-#: Pages about the past, in which a name that is gone is no mistake.
-_HISTORY = re.compile(
-    r"(^|[/_.-])(change[-_ ]?logs?|release[-_ ]?notes?|relnotes|what'?s[-_ ]?new|newsfragments)([/_.\d-]|$)"
-    r"|(^|[/_.-])(changes|history|news|releases?|announce(ments?)?|deprecations)([/.]|[-_]v?\d|$)"
-    r"|(^|/)(migration|migrating|upgrading|upgrade[-_]guide)([/_.-]|$)|(^|/)(blog|_posts|\.changeset)/",
-    re.IGNORECASE,
-)
-_HISTORY_HEADING = re.compile(
-    r"(change ?log|release notes|what'?s new)\b|(changes|(release |version )?history|news)( in v?\d.*)? *$",
-    re.IGNORECASE | re.MULTILINE,
-)
-_HEADING = re.compile(r"^(?:(#{1,6}) +(.+)|(\S.*)\n([=~^*+-])\4{2,} *)$", re.MULTILINE)
-
 _PLACEHOLDER = r"\{\w[\w|,-]*\}|(?<=_)<\w[\w -]*>|(?<=_)\*"
 _AS_VARIABLE = re.compile(
     r"(\$\{?|\$env:|%|\bexport +|envvar[:}]`|envvar(::|\}) +|(environ|getenv)\W+(get\W+)?)$"
 )
 #: What comes before part of a longer name, a path, an anchor or an attribute. `A/B` is a list of names.
 _PART_OF_ANOTHER = re.compile(r"([\w#]|\w\.|(?<![A-Z\d`*\s])/|\w-)$", re.ASCII)
-_FILE_OR_CALL = re.compile(r"\.(md|rst|txt|html|h|py|json|toml|ya?ml|png|svg)\b|\((?!default)")
+_PATH_OR_CALL = re.compile(r"\.(md|rst|txt|html|h|py|json|toml|ya?ml|png|svg)\b|/[a-z]|\((?!default)")
 _STAND_IN = re.compile(r"_(X{3,}|FOO|BAR)$")
 
 
-class _Mention(NamedTuple):
+class _Suspect(NamedTuple):
     name: str
     place: Place
     #: Whether the text around it, such as `$` or `export`, shows that it means a variable.
@@ -55,120 +54,96 @@ def unknown_mention(reference: Reference) -> Iterator[Finding]:
     settings = reference.registry.settings
     if not settings.prefixes or reference.scan.problems:
         return
-    from envvars_core.scan.files import list_files
-
-    paths = list_files(reference.root, settings.for_scan())
-    documents = [path for path in paths if _DOCUMENT.search(path)]
-    mentions = [
-        mention
-        for path in documents
-        if not _HISTORY.search(path)
-        for mention in _in_document(reference.root, path, settings.prefixes)
-    ]
-    mentions += _in_descriptions(reference)
-    names = [name for entry in reference.entries for name in entry.names]
-    suspects = {
-        name for name in {mention.name for mention in mentions} if not _is_known(name, reference, names)
-    }
+    files = dict(walk(reference.root, settings.for_scan(), []))
+    pages = {path: files.pop(path) for path in sorted(filter(_is_page, files))}
+    reader = _Reader(reference)
+    suspects = list(reader.in_descriptions())
+    for path, file in pages.items():
+        if not is_history(path):
+            suspects += reader.in_page(path, file.path)
     if not suspects:
         return
 
-    others = sorted(set(paths).difference(documents))
-    namesakes = Namesakes(reference.root, others, settings.prefixes, suspects)
-    public = [name for entry in reference.entries if entry.reads or entry.read_by for name in entry.names]
-    guesses: dict[str, list[str]] = {}
-    for name, place, certain in mentions:
-        if (
-            name not in suspects
-            or name in namesakes.variables
-            or (name in namesakes.constants and not certain)
-        ):
-            continue
-        if name not in guesses:
-            guesses[name] = nearest(name, public, prefixes=settings.prefixes)
-        remedy = "correct or remove it, or put `envvars: ignore[unknown-mention]` in a comment above"
-        yield finding(
-            Rule.UNKNOWN_MENTION,
-            name,
-            place,
-            f"{name} is named here, but nothing reads it and it has no entry",
-            f"did you mean {guesses[name][0]}?" if guesses[name] else remedy,
-            subject=f"{place.path}: {name}",
+    namesakes = find_namesakes(reference.root, files, settings.prefixes, use_cache=reference.use_cache)
+    existing = [name for entry in reference.entries if entry.reads or entry.read_by for name in entry.names]
+
+    @cache
+    def remedy(name: str) -> str:
+        for guess in nearest(name, existing, prefixes=settings.prefixes):
+            return f"did you mean {guess}?"
+        return "correct or remove it, or put `envvars: ignore[unknown-mention]` in a comment above"
+
+    for name, place, certain in suspects:
+        if name not in namesakes.variables and (certain or name not in namesakes.constants):
+            message = f"{name} is named here, but nothing reads it and it has no entry"
+            yield finding(
+                Rule.UNKNOWN_MENTION, name, place, message, remedy(name), subject=f"{place.path}: {name}"
+            )
+
+
+def _is_page(path: str) -> bool:
+    path = f"/{path.lower()}"
+    if path.endswith(_PAGE_ENDINGS):
+        return True
+    return path.endswith(".txt") and ("/doc/" in path or "/docs/" in path) and "cmakelists" not in path
+
+
+class _Reader:
+    """Finds the words in prose that look like the project's variables, and are none of them."""
+
+    def __init__(self, reference: Reference) -> None:
+        self._reference = reference
+        self._prefixes = reference.registry.settings.prefixes
+        self._word = re.compile(
+            rf"(?:{'|'.join(map(re.escape, self._prefixes))})(?:\w|{_PLACEHOLDER})+", re.ASCII
         )
 
+    def in_page(self, path: str, file: str) -> list[_Suspect]:
+        # Markdown may escape the underscore.
+        text = read_if_it_holds(file, [prefix.partition("_")[0] for prefix in self._prefixes])
+        suspects = list(self._in_text(text, Place(path)))
+        history = list(history_sections(text)) if suspects else []
+        return [suspect for suspect in suspects if not any(suspect.place.line in lines for lines in history)]
 
-def _is_known(name: str, reference: Reference, names: Sequence[str]) -> bool:
-    if reference.find(name) or _STAND_IN.search(name):
-        return True
-    return is_family(name) and any(covers(name, other) for other in names)
+    def in_descriptions(self) -> Iterator[_Suspect]:
+        """The registry's descriptions are docs too."""
+        for entry in self._reference.entries:
+            prose = entry.description
+            if prose and prose.path == self._reference.registry.path and not entry.internal:
+                for suspect in self._in_text(prose.text, Place(prose.path, prose.line)):
+                    # The column is lost with the string's quotes and indentation.
+                    yield suspect._replace(place=Place(prose.path, suspect.place.line))
 
+    def _in_text(self, text: str, start: Place) -> Iterator[_Suspect]:
+        text = text.replace("\\_", "_")
+        for match in self._word.finditer(text):
+            name, (begin, end) = match[0], match.span()
+            if self._reference.find(name):
+                continue
+            before = text[max(0, begin - 24) : begin].rpartition("\n")[2]
+            if name.endswith("_") and before.endswith("_"):
+                name, before = name.rstrip("_"), before.rstrip("_")  # Emphasis.
+            elif name.endswith("_") or (text.startswith("*", end) and "*" not in before):
+                name += "*"
+            certain = _AS_VARIABLE.search(before) is not None
+            if not certain and (_PART_OF_ANOTHER.search(before) or _PATH_OR_CALL.match(text, end)):
+                continue
+            if self._is_unknown(name) and not _belongs_to_an_example(name, text):
+                line, column = start.line + text.count("\n", 0, begin), begin - text.rfind("\n", 0, begin)
+                yield _Suspect(name, Place(start.path, line, column), certain)
 
-def _in_document(root: Path, path: str, prefixes: Sequence[str]) -> list[_Mention]:
-    # Markdown may escape the underscore.
-    text = read_if_it_holds(root / path, [prefix.partition("_")[0] for prefix in prefixes])
-    history = list(_history_sections(text))
-    return [
-        mention
-        for mention in _in_text(text, Place(path), prefixes)
-        if not any(mention.place.line in lines for lines in history)
-    ]
-
-
-def _in_descriptions(reference: Reference) -> Iterator[_Mention]:
-    """The registry's descriptions are docs too."""
-    for entry in reference.entries:
-        prose = entry.description
-        if prose and prose.path == reference.registry.path and not entry.internal:
-            for mention in _in_text(
-                prose.text, Place(prose.path, prose.line), reference.registry.settings.prefixes
-            ):
-                yield mention._replace(place=Place(prose.path, mention.place.line))
-
-
-def _in_text(text: str, start: Place, prefixes: Sequence[str]) -> Iterator[_Mention]:
-    text = text.replace("\\_", "_")
-    word = re.compile(rf"(?:{'|'.join(map(re.escape, prefixes))})(?:\w|{_PLACEHOLDER})+", re.ASCII)
-    line, counted_to = start.line, 0
-    for match in word.finditer(text):
-        line += text.count("\n", counted_to, match.start())
-        counted_to = match.start()
-        before = text[max(0, match.start() - 24) : match.start()].rpartition("\n")[2]
-        name = match[0]
-        if name.endswith("_") and before.endswith("_"):
-            name, before = name.rstrip("_"), before.rstrip("_")  # Emphasis.
-        elif name.endswith("_") or (text.startswith("*", match.end()) and "*" not in before):
-            name += "*"
-        certain = _AS_VARIABLE.search(before) is not None
-        if not certain and (_PART_OF_ANOTHER.search(before) or _FILE_OR_CALL.match(text, match.end())):
-            continue
-        if _may_be_a_variable(starred(name), prefixes):
-            column = match.start() - text.rfind("\n", 0, match.start())
-            yield _Mention(name, Place(start.path, line, column), certain)
+    def _is_unknown(self, name: str) -> bool:
+        prefix = max(filter(name.startswith, self._prefixes), key=len, default="")
+        rest = starred(name).removeprefix(prefix).strip("_*")
+        if not rest or (prefix.isupper() and rest != rest.upper()) or _STAND_IN.search(name):
+            return False
+        if is_family(name):
+            names = (other for entry in self._reference.entries for other in entry.names)
+            if any(covers(name, other) for other in names):
+                return False
+        return self._reference.find(name) is None
 
 
-def _may_be_a_variable(name: str, prefixes: Sequence[str]) -> bool:
-    """It has to be more than the prefix, and in capitals if the prefix is."""
-    prefix = max(filter(name.startswith, prefixes), key=len, default="")
-    rest = name.removeprefix(prefix).strip("_*")
-    return bool(rest) and (rest == rest.upper() or not prefix.isupper())
-
-
-def _history_sections(text: str) -> Iterator[range]:
-    """The lines of each section, in a README say, that is a changelog."""
-    if not _HISTORY_HEADING.search(text):
-        return
-    underlines: list[str] = []
-    start, depth = 0, 0
-    for heading in _HEADING.finditer(text):
-        hashes, markdown_title, title, underline = heading.groups()
-        if underline and underline not in underlines:
-            underlines.append(underline)
-        level = len(hashes) if hashes else underlines.index(underline) + 1
-        line = text.count("\n", 0, heading.start()) + 1
-        if start and level <= depth:
-            yield range(start, line)
-            start = 0
-        if not start and _HISTORY_HEADING.match(markdown_title or title):
-            start, depth = line, level
-    if start:
-        yield range(start, text.count("\n") + 2)
+def _belongs_to_an_example(name: str, text: str) -> bool:
+    """Whether the page itself both sets it and expands it, as a shell session does with its own."""
+    return f"{name}=" in text and re.search(rf"\$\{{?{re.escape(name)}\b", text) is not None
