@@ -21,7 +21,8 @@ from envvars_core.atomic import write_atomically
 from envvars_core.errors import EnvvarsError
 from envvars_core.scan.languages import language_of
 from envvars_core.scan.model import ScanResult
-from envvars_core.scan.sources import Search, Sources, digest, import_statements, read_source, words_in
+from envvars_core.scan.python import glance
+from envvars_core.scan.sources import Search, Sources, digest, read_source, users_checksum, words_in
 from envvars_core.version import __version__
 
 T = TypeVar("T")
@@ -41,6 +42,8 @@ class Record(msgspec.Struct, array_like=True):
     imports: dict[str, int]
     searched: list[str]
     searches: list[Search]
+    glanced: dict[str, tuple[list[str], int]]
+    glances: list[Search]
 
 
 def stamp(entry: os.DirEntry[str], now: int) -> str:
@@ -110,13 +113,30 @@ class Cache:
             return True
         if path in record.opened:
             return digest(data) != record.opened[path]
-        imports, language = import_statements(data), language_of(path)
+        imports, language = glance.import_statements(data), language_of(path)
         if path in record.imports and zlib.crc32(imports) != record.imports[path]:
             return True
-        searches = [each for each in record.searches if language and each.family == language.family]
-        return bool(
-            words_in(data, {word for each in searches if each.applies(imports) for word in each.words})
-        )
+        seen, checksum = record.glanced.get(path, ([], None))
+        if checksum is not None and users_checksum(data, seen) != checksum:
+            return True
+        keys, family = glance.import_keys(imports), language and language.family
+
+        def sought(searches: list[Search]) -> set[str]:
+            return {
+                word
+                for each in searches
+                if each.family == family and each.applies(keys)
+                for word in each.words
+            }
+
+        return bool(words_in(data, tuple(sought(record.searches) | (sought(record.glances) - set(seen)))))
+
+    def answer(self, kind: type[T]) -> T | None:
+        """What was kept for a question other than a scan. Whoever asks must tell if it is stale."""
+        return _load(self._result_file, kind)
+
+    def keep_answer(self, answer: object) -> None:
+        _store(self._result_file, answer)
 
     def facts(self) -> dict[bytes, bytes]:
         return _load(self._facts_file, dict[bytes, bytes]) or {}
@@ -132,7 +152,14 @@ class Cache:
     def keep_result(self, result: ScanResult, stamps: dict[str, str], sources: Sources) -> None:
         searched = [path for paths in sources.searched.values() for path in paths]
         record = Record(
-            result, stamps, sources.fingerprints(), sources.import_checksums(), searched, [*sources.searches]
+            result,
+            stamps,
+            sources.fingerprints(),
+            sources.import_checksums(),
+            searched,
+            [*sources.searches],
+            sources.glance_checksums(),
+            [*sources.glances],
         )
         _store(self._result_file, record)
 

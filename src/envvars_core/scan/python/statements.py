@@ -66,6 +66,12 @@ class _Statements(Expressions):
         target, annotation = self.expression(node.target), self.annotation(node.annotation)
         return self.cursor.tree(mark, Op.ASSIGN, (target, self.expression(node.value), annotation))
 
+    def _TypeAlias(self, node: cst.TypeAlias, mark: int) -> Tree:
+        self.cursor.take("type")
+        target = self.expression(node.name)
+        self.opaque(node.type_parameters)
+        return self.cursor.tree(mark, Op.ASSIGN, (target, self.expression(node.value)))
+
     def _AugAssign(self, node: cst.AugAssign, mark: int) -> Tree:
         target, operand = self.expression(node.target), self.expression(node.value)
         result = self.cursor.tree(mark, Op.BINARY, (target, operand), operator_sign(node.operator))
