@@ -28,6 +28,7 @@ _SCRIPT = re.compile(r"""((?:["'][\w./-]+["']\s*[,/]\s*){0,4})["']?(?:[^\s"']*?/
 _RUNS_FILES = re.compile(
     r"\b(?:exec|executable|spec_from_file_location|SourceFileLoader|load_source|run_path)\b"
 )
+_PATH_CALL = re.compile(r"(?:join|Path|open|[lL]oad\w*|import\w*|location|run\w*|exec\w*)\([^()[{]*\Z")
 _DEFINITION = re.compile(
     r"^(?:async def|def|class|if TYPE_CHECKING|if __name__)\b.*\n(?:(?:[ \t)].*)?\n)*", re.M
 )
@@ -162,12 +163,20 @@ class Build:
             parts = [*re.findall(r"[\w./-]+", found[1]), found[2]] if found else []
             tails = (self._modules.by_path("/".join(parts[skip:]), path) for skip in range(len(parts)))
             script = next(filter(None, tails), None)
-            if (
-                script
-                and not script.endswith("/__init__.py")
-                and (runs_files or not self._is_shipped(script))
-            ):
-                yield script
+            if script and not script.endswith("/__init__.py"):
+                before = text[max(end.start() - 300, 0) : end.start()]
+                if (runs_files and _is_argument(before)) or not self._is_shipped(script):
+                    yield script
+
+
+def _is_argument(before: str) -> bool:
+    """Whether the path that a text leads up to may be run, and is not an item or option of some list."""
+    statement = re.sub(r"\([^()]*\)|\[[^][]*\]", "", before)
+    opened = statement[max(statement.rfind(bracket) for bracket in "([{") + 1 :]
+    if "executable" in opened[:30]:
+        return True
+    line = statement.rpartition("\n")[2]
+    return bool(_PATH_CALL.search(statement) or re.search(r" = [^[({]*\Z", line))
 
 
 def _strings(table: Any, *keys: str, only: tuple[str, ...] = ()) -> Iterator[str]:

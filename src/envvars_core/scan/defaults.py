@@ -89,10 +89,8 @@ class Defaults:
     def _replacement(self, at: Thunk, user: Thunk) -> Outcome | None:
         node, args = at.node, user.node.args
         if user.node.op is Op.OR and args[0] is node and self._unset.holds(node, at.frame) is not True:
-            if (
-                self._unset.holds(node, at.frame) is False
-                or (self._unset.value(at) is UNKNOWN
-                and len(self._seen) == 1)
+            if self._unset.holds(node, at.frame) is False or (
+                self._unset.value(at) is UNKNOWN and len(self._seen) == 1
             ):
                 return self._and_onward(self.unwind(Thunk(args[1], at.frame)), user)
         if user.node.op is Op.CHOICE and node in args[1:]:

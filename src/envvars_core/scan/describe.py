@@ -194,8 +194,8 @@ def _annotated(found: Found, *, alone: bool) -> Found:
     spans = [(place.file, (place.start, place.end))] if alone or _starts_line(place) else []
     if alone and (statement := place.scope.piece.statement_around(place.start)):
         spans.append((place.file, statement))
-    elif entry := _entry_around(place):
-        spans.append((place.file, entry))
+    elif entry := place.scope.piece.entry_around(place.start):
+        spans.append((place.file, (entry[0].start, entry[1].end)))
     # The constant that holds the name may carry the description.
     origin = found.hits[0].name.origin
     if origin and origin.node.bound and not origin.node.scope.function:
@@ -211,13 +211,3 @@ def _starts_line(place: Node) -> bool:
     """Whether a read in a statement over several lines has a line of its own."""
     statement = place.scope.piece.statement_around(place.start)
     return bool(statement and place.file.position(statement[0])[0] < place.file.position(place.start)[0])
-
-
-def _entry_around(place: Node) -> tuple[int, int] | None:
-    """The key and value of the dict entry that a read is in."""
-    for node in place.scope.piece.nodes:
-        if node.op is Op.DICT and node.start < place.start < node.end:
-            for key, value in zip(node.args[::2], node.args[1::2], strict=True):
-                if key.op is Op.CONST and key.start < place.start < value.end:
-                    return key.start, value.end
-    return None

@@ -1,19 +1,25 @@
 """Give each read its phases, and say whether it happens at import."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from envvars_core.scan.describe import Found
 from envvars_core.scan.evaluate import Evaluator
-from envvars_core.scan.graph import Node, Scope
+from envvars_core.scan.graph import Node
 from envvars_core.scan.lookups import Lookup
 from envvars_core.scan.model import Read
-from envvars_core.scan.program import Piece
-from envvars_core.scan.reach import Walk, Ways, handles, table_keys
+from envvars_core.scan.program import File, Piece
+from envvars_core.scan.reach import Walk
 from envvars_core.scan.references import References
 from envvars_core.scan.roles import Role
 from envvars_core.scan.syntax import Op
+from envvars_core.scan.ways import Ways, handles, table_keys
+
+#: Import-time uses of one name that are tried in vain before the rest are taken to be alike.
+_TRIES = 3
+_BODY = re.compile(r"\)[^\n]*:\s*\n")
 
 
 def role_at(evaluator: Evaluator, node: Node) -> Role:
@@ -36,19 +42,35 @@ class Phases:
         self._program = evaluator.program
         self._layout = layout = evaluator.program.layout
         python = [each for each in found if each.place.file.language.family == "python"]
-        ways = Ways(
-            evaluator, references, [each for each in python if role_at(evaluator, each.place).phase == "run"]
+        shipped = [each for each in python if role_at(evaluator, each.place).phase == "run"]
+        ways = Ways(self._program, references, shipped)
+        self._import, self._build = Walk(evaluator, lookups, ways.names), Walk(evaluator, lookups, ways.names)
+        self._walk_eager(list(dict.fromkeys(each.place.scope.piece for each in shipped)), set())
+        tries: Counter[str] = Counter()
+        for path, name in ways.ends:
+            names, reads = ways.behind((path, name))
+            word = name.lstrip(".")
+            if layout.roles[path].phase == "build":
+                pieces = self._program.file(path).pieces_with(word)
+                self._program.load(pieces)
+                self._build.start([scope for piece in pieces for scope in piece.scopes], names)
+                continue
+            waiting = sum(not self._import.cause(each) for each in reads)
+            if layout.roles[path].phase == "run" and (
+                path in layout.loaded_by_build or (waiting and tries[name] < _TRIES)
+            ):
+                self._walk_eager(_eager_pieces(self._program.file(path), word), names)
+                tries[name] += waiting == sum(not self._import.cause(each) for each in reads)
+
+    def _walk_eager(self, pieces: list[Piece], names: set[str]) -> None:
+        self._program.load(pieces)
+        statements = [
+            s for piece in pieces for s in piece.scopes if s.kind == "statement" and s.function is None
+        ]
+        self._import.start(statements, names)
+        self._build.start(
+            [each for each in statements if each.file.path in self._layout.loaded_by_build], names
         )
-        self._import, self._build = Walk(evaluator, lookups, ways), Walk(evaluator, lookups, ways)
-        pieces: dict[str, list[Piece]] = {"build": [], "run": []}
-        for piece in ways.pieces:
-            pieces.get(layout.roles[piece.file.path].phase, []).append(piece)
-        eager = [piece for piece in pieces["run"] if _may_run_at_import(piece, ways.names)]
-        self._program.load([*eager, *pieces["build"]])
-        statements = [scope for piece in eager for scope in piece.scopes if _is_eager(scope)]
-        self._import.start(statements)
-        self._build.start(scope for piece in pieces["build"] for scope in piece.scopes)
-        self._build.start(scope for scope in statements if scope.file.path in layout.loaded_by_build)
 
     def reads(self, found: Found) -> Iterator[Read]:
         role, path = role_at(self._evaluator, found.place), found.place.file.path
@@ -72,7 +94,7 @@ class Phases:
     def _is_used_when_shipped(self, found: Found) -> bool:
         """Whether shipped code, apart from what only the build runs, refers to a read's function."""
         piece = found.place.scope.piece
-        pending, seen = [(piece, table_keys(found) or handles(piece))], {piece}
+        pending, seen = [(piece, table_keys(found.place) or handles(piece))], {piece}
         while pending:
             piece, names = pending.pop()
             for user in self._shipped_users(piece, names):
@@ -87,7 +109,8 @@ class Phases:
         return False
 
     def _shipped_users(self, piece: Piece, names: set[str]) -> Iterator[Node]:
-        found = self._program.sources.search("python", names, self._references.import_texts(piece.file))
+        names = {name.lstrip(".") for name in names}
+        found = self._program.sources.search("python", names, self._references.import_keys(piece.file.path))
         for path in dict.fromkeys([piece.file.path, *found]):
             if self._layout.roles[path].phase == "run":
                 for name in sorted(names):
@@ -96,21 +119,13 @@ class Phases:
                         yield from other.references.get(name, ()) if other is not piece else ()
 
 
-def _is_eager(scope: Scope) -> bool:
-    return scope.kind == "statement" and scope.function is None
-
-
-def _may_run_at_import(piece: Piece, names: set[str]) -> bool:
-    """A function's body does not, but its decorators and defaults do."""
-    cut, file = piece.cut, piece.file
-    if piece.facts or not cut.defines:
-        return True
-    head = file.outline.code[cut.start : cut.end]
-    if "def " in head and cut.members_from is None and not head.lstrip().startswith("class"):
-        head = head[: head.find(":\n") + 1 or None]
-    elif cut.members_from is not None:
-        head = head[: cut.members_from - cut.start]
-    return any(word in names and word != cut.defines for word in _CALLED.findall(head))
-
-
-_CALLED = re.compile(r"(?<=[@.])\w+|\w+(?=[(.])")
+def _eager_pieces(file: File, word: str) -> list[Piece]:
+    """The pieces that use a word outside a function's body. Decorators and defaults run at import."""
+    code, found = file.outline.code, {}
+    for offset in file.offsets(word):
+        if piece := file.piece_at(offset):
+            before = code[piece.cut.start : offset]
+            is_function = piece.cut.defines and piece.cut.members_from is None and "class " not in before[:20]
+            if not is_function or not (before.endswith("def ") or _BODY.search(before)):
+                found[piece] = None
+    return list(found)

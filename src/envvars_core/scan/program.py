@@ -60,6 +60,18 @@ class Piece:
         around = [(start + shift, end + shift) for start, end in spans if start <= offset - shift < end]
         return max(around, default=None)
 
+    @cached_property
+    def _entries(self) -> list[tuple[Node, Node]]:
+        tables = (node for node in self.nodes if node.op is Op.DICT)
+        pairs = (pair for table in tables for pair in zip(table.args[::2], table.args[1::2], strict=True))
+        return sorted((pair for pair in pairs if pair[0].op is Op.CONST), key=lambda pair: pair[0].start)
+
+    def entry_around(self, offset: int) -> tuple[Node, Node] | None:
+        """The constant key and the value of the dict entry that holds an offset."""
+        index = bisect_right(self._entries, offset, key=lambda pair: pair[0].start)
+        around = (pair for pair in reversed(self._entries[max(index - 20, 0) : index]))
+        return next((pair for pair in around if pair[1].start <= offset < pair[1].end), None)
+
     def accept(self, facts: Facts) -> None:
         header = self.holder and next((s for s in self.holder.scopes if s.kind == "class"), None)
         self.facts = facts

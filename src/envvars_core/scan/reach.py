@@ -1,11 +1,6 @@
-"""Which reads happen while a module is imported, and which the build causes in shipped code.
+"""Which lookups run when some statements do, following only the calls that may lead to one."""
 
-Following every call in a project would mean parsing all of it. So names are first traced outward
-from the reads, by their spelling alone, and only the calls on those ways are then worked out.
-"""
-
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
 from envvars_core.scan import limits
 from envvars_core.scan.describe import Found
@@ -13,140 +8,28 @@ from envvars_core.scan.evaluate import Evaluator
 from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.lookups import Lookup
 from envvars_core.scan.objects import CONSTRUCTORS
-from envvars_core.scan.program import File, Piece
-from envvars_core.scan.references import References
 from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Frame, Instance, Thunk, Value
+from envvars_core.scan.values import Frame, Thunk
+from envvars_core.scan.ways import instance_site
 
-_ASSIGNED = re.compile(r"(\w+)\s*(?::[^=\n]+)?=(?!=)")
 _SITES = frozenset({Op.CALL, Op.ATTR, Op.INDEX, Op.CONTAINS, Op.IMPORT})
-#: How many modules away from a read its callers are sought, and in how many files in all.
-_HOPS, _FILES = 6, 150
-_CALL_DEPTH = 16
-
-
-def handles(piece: Piece) -> set[str]:
-    """The names by which other code can set a piece's code going."""
-    cut, holder, code = piece.cut, piece.holder, piece.file.outline.code
-    if holder and holder.cut.defines and (not cut.defines or cut.defines.startswith("__")):
-        assigned = _ASSIGNED.match(code[cut.start : cut.end].lstrip())
-        return {holder.cut.defines, *([assigned[1]] if assigned else [])}
-    if cut.defines:
-        return {cut.defines}
-    text = code[cut.start : cut.end]
-    return set(re.findall(r"\b(?:def|class|as)\s+(\w+)", text)) | {
-        m[1] for m in [_ASSIGNED.match(text.lstrip())] if m
-    }
-
-
-def table_keys(found: Found) -> set[str]:
-    """The keys under which a table holds the function that does a read."""
-    place = found.place
-    return {
-        str(key.value)
-        for node in place.scope.piece.nodes
-        if node.op is Op.DICT and node.start < place.start < node.end
-        for key, value in zip(node.args[::2], node.args[1::2], strict=True)
-        if key.op is Op.CONST and str(key.value).isidentifier() and value.start <= place.start < value.end
-    }
-
-
-class Ways:
-    """The pieces, and the names in them, that may lead to some reads."""
-
-    def __init__(self, evaluator: Evaluator, references: References, found: Sequence[Found]) -> None:
-        self._program = evaluator.program
-        self._references = references
-        self.pieces: dict[Piece, None] = {}
-        self.names: set[str] = set()
-        self._traced: dict[File, set[str]] = {}
-        fresh: dict[File, set[str]] = {}
-        for each in found:
-            sites = [site for hit in each.hits for site in hit.sites]
-            self.pieces.update(dict.fromkeys(site.scope.piece for site in sites))
-            self.names.update(name for site in sites[:-1] for name in handles(site.scope.piece))
-            if not _is_immediate(each):
-                names = fresh.setdefault(each.place.file, set())
-                names.update(
-                    table_keys(each), *[handles(site.scope.piece) for site in sites if _starts(site, each)]
-                )
-        opened: set[str] = set()
-        for _ in range(_HOPS):
-            exported = {file: self._trace(file, names) for file, names in fresh.items()}
-            fresh = {}
-            for path, names in self._users(exported, opened):
-                fresh.setdefault(self._program.file(path), set()).update(names)
-        for file, names in fresh.items():
-            self._trace(file, names)
-
-    def _trace(self, file: File, names: set[str]) -> set[str]:
-        """Take in a file's pieces that use the names, and those that use them; return the new names."""
-        traced = self._traced.setdefault(file, set())
-        pending, new = sorted(names - traced), set()
-        while pending:
-            name = pending.pop()
-            if name not in traced:
-                traced.add(name)
-                new.add(name)
-                for piece in file.pieces_with(name):
-                    self.pieces[piece] = None
-                    pending += sorted(handles(piece) - traced)
-        self.names |= new
-        return new
-
-    def _users(self, exported: dict[File, set[str]], opened: set[str]) -> Iterator[tuple[str, list[str]]]:
-        sources, layout = self._program.sources, self._program.layout
-        candidates: dict[str, set[str]] = {}
-        for file, names in exported.items():
-            if not names:
-                continue
-            for script in layout.build_scripts if file.path in layout.loaded_by_build else ():
-                yield script, [name for name in sorted(names) if sources.holds(script, name)]
-            if len(opened) < _FILES:
-                for path, words in sources.search(
-                    "python", names, self._references.import_texts(file)
-                ).items():
-                    candidates.setdefault(path, set()).update(words if path != file.path else ())
-        # Where there are too many, those that use a name outside any function come first.
-        ranked = sorted((self._depth(path, words), path) for path, words in candidates.items() if words)
-        for depth, path in ranked:
-            if path in opened or len(opened) < _FILES or depth <= 4:
-                opened.add(path)
-                yield path, sorted(candidates[path])
-
-    def _depth(self, path: str, words: Iterable[str]) -> int:
-        return self._program.sources.shallowest_use(path, words)
-
-
-def _is_immediate(found: Found) -> bool:
-    """Whether a read simply happens where it stands, outside any function."""
-    return found.place.scope.function is None and all(hit.frame is None for hit in found.hits)
-
-
-def _starts(site: Node, found: Found) -> bool:
-    """Whether other code calls a site's piece to make the read happen, and not just to pass a name in."""
-    return site is found.place or any(_instance_sites(hit.frame) for hit in found.hits)
-
-
-def _instance_sites(frame: Frame | None) -> list[Node]:
-    receiver = frame.arguments.get(frame.scope.receiver.name) if frame and frame.scope.receiver else None
-    instance = receiver.data if isinstance(receiver, Value) else None
-    return [instance.site.node] if isinstance(instance, Instance) and instance.site else []
 
 
 class Walk:
-    """The lookups that run when some statements or functions do."""
-
-    def __init__(self, evaluator: Evaluator, lookups: dict[Node, Lookup], ways: Ways) -> None:
+    def __init__(self, evaluator: Evaluator, lookups: dict[Node, Lookup], wrappers: set[str]) -> None:
+        """`wrappers` are names that are worth following wherever the walk starts."""
         self._evaluator = evaluator
         self._lookups = lookups
-        self._ways = ways
+        self._wrappers = wrappers
+        self._names: set[str] = set()
         self._seen: set[object] = set()
         self._reached: dict[tuple[Node, object], list[tuple[set[Node], Node]]] = {}
         #: The functions that were entered.
         self.functions: set[Scope] = set()
 
-    def start(self, scopes: Iterable[Scope]) -> None:
+    def start(self, scopes: Iterable[Scope], names: set[str]) -> None:
+        """Walk from some scopes, through the calls that are spelt with one of `names`."""
+        self._names, self._seen = names, set()
         for scope in scopes:
             self._visit(scope, self._evaluator.calls.open_frame(scope.function), None, 0)
 
@@ -170,30 +53,31 @@ class Walk:
                 continue
             if lookup:
                 self._note(lookup, frame, root or node)
-            for inner in evaluator.entered(node, frame) if not lookup and depth < _CALL_DEPTH else ():
-                key = (inner.scope, node, frame and frame.site and frame.site.node, *_instance_sites(inner))
-                if key not in self._seen and (
-                    inner.scope.piece in self._ways.pieces or "__" in inner.scope.name
-                ):
+                continue
+            for inner in evaluator.entered(node, frame) if depth < limits.WRAPPER_DEPTH else ():
+                key = (inner.scope, node, frame and frame.site and frame.site.node, instance_site(inner))
+                if key not in self._seen:
                     self._seen.add(key)
                     self.functions.add(inner.scope)
                     self._visit(inner.scope, inner, root or node, depth + 1)
 
+    def _is_wanted(self, word: str) -> bool:
+        return word in self._names or word in self._wrappers or word in CONSTRUCTORS
+
     def _leads_on(self, node: Node) -> bool:
         """Whether a site is spelt with a name that may lead to a read, or calls a local function."""
-        names = self._ways.names
         if node.op is Op.IMPORT:
-            return node.word in names
+            return node.word in self._names
         target = node.args[0] if node.op is not Op.ATTR else node
         while target.op in (Op.ATTR, Op.INDEX, Op.CALL):
-            if target.word in names or target.word in CONSTRUCTORS:
+            if self._is_wanted(target.word):
                 return True
             target = target.args[0]
         if target.op in (Op.NAME, Op.IMPORT):
             is_local = (
                 target.op is Op.NAME and target is node.args[0] and self._evaluator.names.enclosing(target)
             )
-            return target.word in names or bool(is_local)
+            return self._is_wanted(target.word) or bool(is_local)
         return node.op is Op.CALL and target is node.args[0]
 
     def _note(self, lookup: Lookup, frame: Frame | None, root: Node) -> None:
@@ -203,7 +87,7 @@ class Walk:
         while pending:
             if (each := pending.pop()) and each not in seen:
                 seen.add(each)
-                sites.update(_instance_sites(each), [each.site.node] if each.site else [])
+                sites.update(filter(None, (instance_site(each), each.site and each.site.node)))
                 pending += [each.parent, each.site and each.site.frame]
         try:
             names = lookup.names(self._evaluator, frame)

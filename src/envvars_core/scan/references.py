@@ -34,7 +34,7 @@ class References:
         self._program = evaluator.program
         self._names = evaluator.names
         self._found: dict[tuple[str, object], list[Node]] = {}
-        self.import_texts = cache(self._import_texts)
+        self.import_keys = cache(self._import_keys)
         self._unique_method = cache(self._find_unique_method)
 
     def holders(self, *nodes: Node) -> list[Node]:
@@ -128,15 +128,10 @@ class References:
         yield from self.local_uses(node, name)
         if scope.owner and scope.kind == "statement":
             yield from self.attributes(scope.owner, name)
-        elif (
-            node in self._names.exported(node.file, name)
-            if not scope.function or name in scope.shared
-            else False
-        ):
-            paths = self._program.sources.search(
-                node.file.language.family, [name], self.import_texts(node.file)
-            )
-            paths = {**paths, **self._also_searched(node.file, name)}
+        elif (not scope.function or name in scope.shared) and node in self._names.exported(node.file, name):
+            family = node.file.language.family
+            keys = self.import_keys(node.file.path) if family == "python" else None
+            paths = self._program.sources.search(family, [name], keys) | self._also_searched(node.file, name)
             others = self._program.references([path for path in paths if path != node.file.path], name)
             yield from (other for other in others if node in self._targets(other))
 
@@ -157,27 +152,18 @@ class References:
             unlisted = [*unlisted, *layout.build_scripts]
         return {path: [name] for path in unlisted if sources.holds(path, name)}
 
-    def _import_texts(self, file: File) -> tuple[str, ...] | None:
-        """Texts, one of which is in the import statements of any file that can reach this one's names."""
-        if file.language.family != "python":
-            return None
-        sources, texts, pending = self._program.sources, [], [file.path]
+    def _import_keys(self, path: str) -> tuple[str, ...]:
+        """Import keys, one of which any Python file has that can reach this one's names."""
+        keys, pending = set(), [path]
         while pending:
-            *packages, stem = place_of(pending.pop()).split("/")
-            if stem in texts:
-                continue
-            # `import pkg` reaches `pkg.module.name`, and `from . import name` names no package.
-            texts += [
-                stem,
-                *[f"\nimport {package}" for package in packages],
-                *[f"import {p}" for p in packages[1:]],
-            ]
-            texts += ["from . ", "from .. ", "from ... "] if "__init__" in file.path else []
-            star = re.compile(rf"\b{re.escape(stem)}\s+c?import\s*\*".encode("utf-8", "replace"))
-            pending += [
-                path for path in sources.importers("python", stem) if star.search(sources.imports(path))
-            ]
-        return tuple(dict.fromkeys(texts))
+            each = pending.pop()
+            *packages, stem = place_of(each).split("/")
+            if f"*{stem}" not in keys:
+                # `import pkg` reaches `pkg.module.name`, and `from . import name` names no package.
+                keys |= {stem, f"*{stem}", *[f"={package}" for package in packages]}
+                keys |= {".", "*"} if "__init__." in each else set()
+                pending += self._program.sources.importers([f"*{stem}"])
+        return tuple(sorted(keys))
 
     def _targets(self, reference: Node) -> list[Node]:
         """What a reference in another file leads to, in one step."""
@@ -220,7 +206,9 @@ class References:
                     if related or (not owner.exact and owner.scope in ancestors):
                         yield node
                 elif owner is UNKNOWN or isinstance(owner, Built):
-                    if self._is_declared(node.args[0], cls) or ((method := self._unique_method(name, family)) and method.owner is cls):
+                    if self._is_declared(node.args[0], cls) or (
+                        (method := self._unique_method(name, family)) and method.owner is cls
+                    ):
                         yield node
 
     def _is_declared(self, node: Node, cls: Scope) -> bool:
@@ -295,7 +283,7 @@ class References:
         """The attributes read on a module, which its `__getattr__` may have to answer."""
         place = place_of(file.path)
         stem = place.rpartition("/")[2]
-        for node in self._program.references(self._program.sources.importers("python", stem), stem):
+        for node in self._program.references(self._program.sources.importers([stem]), stem):
             if any(
                 isinstance(v.data, Module) and place in v.data.places for v in self._evaluator.anywhere(node)
             ):

@@ -9,18 +9,17 @@ import hashlib
 import re
 import zlib
 from collections.abc import Collection, Iterable
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 
 from envvars_core.scan import limits
 from envvars_core.scan.model import Problem
+from envvars_core.scan.python import glance
 
 _CODING = re.compile(rb"(?:[ \t\f]*(?:#.*)?\r?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
-_IMPORT = re.compile(rb"import(?:[ \t]*\([^()]*\)|[ \t*\\](?:.*\\\r?\n)*.*)")
-_IMPORT_LEAD = re.compile(rb"(?:^|[;:])\s*(?:from[ \t.][\w. \t\x80-\xff]*?)?c?\Z")
-_WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
-_WORDS_ONLY = bytes(byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in range(256))
+_STEMS = ("environ", "getenv")
 #: Bytes kept in memory. Past that, files are read again when a search needs them.
 _KEPT = 128 * 1024 * 1024
 
@@ -30,11 +29,11 @@ class Search(Struct, frozen=True, array_like=True):
 
     family: str
     words: tuple[str, ...]
-    #: If given, only files whose import statements hold one of these texts are searched.
+    #: If given, only Python files that have one of these `glance.import_keys` are searched.
     importing: tuple[str, ...] | None = None
 
-    def applies(self, imports: bytes) -> bool:
-        return self.importing is None or any(_encode(text) in imports for text in self.importing)
+    def applies(self, keys: set[bytes]) -> bool:
+        return self.importing is None or not keys.isdisjoint(map(_encode, self.importing))
 
 
 def _encode(text: str) -> bytes:
@@ -42,32 +41,33 @@ def _encode(text: str) -> bytes:
 
 
 def has_word(data: bytes, word: bytes) -> bool:
-    at = data.find(word)
-    while at >= 0:
-        end = at + len(word)
-        if (not at or data[at - 1] not in _WORD_BYTES) and (end == len(data) or data[end] not in _WORD_BYTES):
-            return True
-        at = data.find(word, end)
-    return False
+    return word in data and next(glance.occurrences(data, word), None) is not None
 
 
-def words_in(data: bytes, words: Collection[str]) -> list[str]:
-    # Splitting the file costs about as much as a dozen searches.
-    if len(words) > 12:
-        present = set(data.translate(_WORDS_ONLY).split())
+@lru_cache(maxsize=64)
+def _by_stem(words: tuple[str, ...]) -> list[tuple[bytes, list[str]]]:
+    """Group words by a part that they share, so that one search can rule out a whole group."""
+    groups: dict[str, list[str]] = {}
+    for word in words:
+        groups.setdefault(next((stem for stem in _STEMS if stem in word), word), []).append(word)
+    return [(_encode(stem if len(group) > 1 else group[0]), group) for stem, group in groups.items()]
+
+
+def words_in(data: bytes, words: tuple[str, ...]) -> list[str]:
+    groups = _by_stem(words)
+    # Splitting the file costs about as much as twenty searches.
+    if len(groups) > 20:
+        present = set(glance.words(data))
         return [word for word in words if _encode(word) in present]
-    return [word for word in words if has_word(data, _encode(word))]
+    return [word for stem, group in groups if stem in data for word in group if has_word(data, _encode(word))]
 
 
-def import_statements(data: bytes) -> bytes:
-    """The text of whatever looks like an import statement, each after a line break."""
-    parts = [b""]
-    for found in _IMPORT.finditer(data):
-        start = found.start()
-        lead = data[data.rfind(b"\n", max(start - 500, 0), start) + 1 or max(start - 500, 0) : start]
-        if not lead or _IMPORT_LEAD.search(lead) or lead.lstrip(codecs.BOM_UTF8).startswith(b"from "):
-            parts.append(lead.lstrip() + found[0])
-    return b"\n".join(parts)
+def users_checksum(data: bytes, words: Iterable[str]) -> int:
+    """Changes whenever a glance at one of some words could give another answer."""
+    answers = [
+        (glance.users(data, word), b"." + word in data, has_word(data, word)) for word in map(_encode, words)
+    ]
+    return zlib.crc32(_encode(repr(answers)))
 
 
 def digest(data: bytes) -> bytes:
@@ -114,7 +114,10 @@ class Sources:
         self.searched: dict[str, list[str]] = {}
         self.searches: dict[Search, dict[str, list[str]]] = {}
         self._imports: dict[str, bytes] = {}
-        self._importers: dict[tuple[str, str], list[str]] = {}
+        #: Searches whose finds were only glanced at, and for each such file the words and their users.
+        self.glances: dict[Search, None] = {}
+        self._users: dict[str, dict[str, tuple[str, ...]]] = {}
+        self._taken: dict[str, set[str]] = {}
         self._data: dict[str, bytes] = {}
         self._kept = 0
 
@@ -142,23 +145,36 @@ class Sources:
             self.opened[path] = digest(data)
         return has_word(data, _encode(word))
 
-    def shallowest_use(self, path: str, words: Iterable[str]) -> int:
-        """The least indentation of a line that calls one of some words, or reads it as an attribute."""
-        data, least = self._bytes(path), 1000
-        for word in map(_encode, words):
-            at = data.find(word)
-            while at >= 0 and least:
-                end = at + len(word)
-                line = data[data.rfind(b"\n", max(at - 500, 0), at) + 1 : at]
-                used = data[end : end + 1] in b"(.[" or line.endswith(b".")
-                if used and not line.lstrip().startswith((b"from ", b"import ", b"def ", b"class ", b"#")):
-                    least = min(least, len(line) - len(line.lstrip()))
-                at = data.find(word, end)
-        return least
+    def users(self, path: str, word: str) -> tuple[str, ...]:
+        """What uses a word in a Python file, at a glance."""
+        known = self._users.setdefault(path, {})
+        if word not in known:
+            known[word] = glance.users(self._bytes(path), _encode(word))
+        return known[word]
+
+    def takers(
+        self, module: str | None, words: Iterable[str], importing: tuple[str, ...]
+    ) -> dict[str, list[str]]:
+        """The files that seem to take some words from a module; with None, that hold them at all."""
+        search = Search("python", tuple(sorted(words)), importing)
+        self.glances[search] = None
+        found, wanted = {}, {_encode(word): word for word in search.words}
+        starred = set(self.importers([key for key in importing if key.startswith("*")]))
+        for path in self.importers(importing):
+            data, statements = self._bytes(path), self.imports(path)
+            if module is None or len(wanted) < 3 or path in starred:
+                taken = words_in(data, search.words)
+            else:
+                names = {*glance.words(statements), *glance.attributes_of(data, statements, _encode(module))}
+                taken = sorted(wanted[name] for name in names.intersection(wanted))
+            if taken:
+                found[path] = taken
+                self._taken.setdefault(path, set()).update(taken)
+        return found
 
     def imports(self, path: str) -> bytes:
         if path not in self._imports:
-            self._imports[path] = import_statements(self._bytes(path))
+            self._imports[path] = glance.import_statements(self._bytes(path))
         return self._imports[path]
 
     def fingerprints(self) -> dict[str, bytes]:
@@ -169,12 +185,25 @@ class Sources:
     def import_checksums(self) -> dict[str, int]:
         return {path: zlib.crc32(statements) for path, statements in self._imports.items()}
 
-    def importers(self, family: str, text: str) -> list[str]:
-        """The files whose import statements hold a text."""
-        if (family, text) not in self._importers:
-            needle, paths = _encode(text), self.searched.get(family, [])
-            self._importers[family, text] = [path for path in paths if needle in self.imports(path)]
-        return self._importers[family, text]
+    def glance_checksums(self) -> dict[str, tuple[list[str], int]]:
+        """For each file that was only glanced at: the words that were sought, and what was seen of them."""
+        found = {}
+        for path in sorted((self._users.keys() | self._taken.keys()) - self.opened.keys()):
+            words = sorted({*self._users.get(path, ()), *self._taken.get(path, ())})
+            found[path] = words, users_checksum(self._bytes(path), words)
+        return found
+
+    @cached_property
+    def _by_import_key(self) -> dict[bytes, list[str]]:
+        index: dict[bytes, list[str]] = {}
+        for path in self.searched.get("python", []):
+            for key in glance.import_keys(self.imports(path)):
+                index.setdefault(key, []).append(path)
+        return index
+
+    def importers(self, keys: Iterable[str]) -> list[str]:
+        """The Python files that have one of some `glance.import_keys`."""
+        return sorted({path for key in keys for path in self._by_import_key.get(_encode(key), ())})
 
     def search(
         self, family: str, words: Iterable[str], importing: Iterable[str] | None = None
@@ -184,7 +213,7 @@ class Sources:
         if search not in self.searches:
             paths = self.searched.get(family, [])
             if search.importing is not None:
-                paths = sorted({path for text in search.importing for path in self.importers(family, text)})
+                paths = self.importers(search.importing)
             found = ((path, words_in(self._bytes(path), search.words)) for path in paths)
             self.searches[search] = {path: words for path, words in found if words}
         return self.searches[search]

@@ -11,7 +11,6 @@ from envvars_core.scan.languages import Cut
 from envvars_core.scan.python.lexing import balance, line_end, mask
 
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
-_DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
 _WORD = re.compile(r"\w+")
 # A name that is only called, or only has an attribute read, is not changed.
 _TARGET = re.compile(r"(?<![.\w\"'])\w++(?!\(|\.(?!append|add|insert|extend|update))")
@@ -19,6 +18,9 @@ _FIRST_INDENT = re.compile(r"\n([ \t]*)\S")
 
 
 class PythonOutline:
+    #: Matches a definition's start, with the groups `name` and, for a class, `class`.
+    definition = re.compile(r"(?:async\s+)?(?:def|(?P<class>class))\s+(?P<name>\w+)")
+
     def __init__(self, text: str) -> None:
         self._text = text
         self.code, self._sound = mask(text)
@@ -61,11 +63,11 @@ class PythonOutline:
         return [*cuts, self._cut(first, head, end, indent)]
 
     def _cut(self, start: int, head: int, end: int, indent: str) -> Cut:
-        definition = _DEFINITION.match(self.code, head)
+        definition = self.definition.match(self.code, head)
         if not definition:
             return Cut(start, end)
-        if definition[1] == "class" and not indent:
+        if definition["class"] and not indent:
             header_end = line_end(self.code, head)
             if header_end < end and self.code[head:header_end].rstrip().endswith(":"):
-                return Cut(start, end, definition[2], header_end)
-        return Cut(start, end, definition[2])
+                return Cut(start, end, definition["name"], header_end)
+        return Cut(start, end, definition["name"])

@@ -7,7 +7,7 @@ that still does not parse is set aside as lost, and the rest of the piece is kep
 import re
 from collections.abc import Iterator
 
-from envvars_core.scan.languages import Cut, Outline
+from envvars_core.scan.languages import Outline
 from envvars_core.scan.python import front_end as python
 from envvars_core.scan.python.cutting import PythonOutline
 from envvars_core.scan.python.lexing import line_end, mask, refuse_extremes
@@ -63,14 +63,13 @@ def translate(source: str) -> Tree:
 
 
 class _CythonOutline(PythonOutline):
+    definition = re.compile(
+        r"(?:(?:async\s+)?def\s+|(?:cdef\s+(?:(?:public|api|final)\s+)*)?(?P<class>class)\s+"
+        r"|cp?def\s[^(=:\n]*?(?=\w+\s*\())\b(?P<name>\w+)"
+    )
+
     def __init__(self, text: str) -> None:
         super().__init__(_without_template(text))
-
-    def source(self, cut: Cut) -> str:
-        return self._text[cut.start : cut.end]
-
-    def _cut(self, start: int, head: int, end: int, indent: str) -> Cut:
-        return Cut(start, end)
 
 
 def _without_template(text: str) -> str:

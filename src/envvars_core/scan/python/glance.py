@@ -1,0 +1,125 @@
+"""What can be told about a Python file from its bytes alone, in microseconds.
+
+These answers only choose where to look. What they lead to is then parsed and confirmed.
+"""
+
+import re
+from collections.abc import Iterator
+
+_IMPORT = re.compile(rb"import(?:[ \t]*\([^()]*\)|[ \t*\\](?:.*\\\r?\n)*.*)")
+_IMPORT_LEAD = re.compile(rb"(?:^|[;:])\s*(?:from[ \t.][\w. \t\x80-\xff]*?)?c?\Z")
+_PLAIN_IMPORT = re.compile(rb"(?:\nc?import|,)\s+([\w.]+)(?![\w.]|\s+as\b)")
+_STAR_IMPORT = re.compile(rb"(\w*)\s+c?import\s*\*")
+_FROM_PARENT = re.compile(rb"from\s*\.+\s+c?import")
+_WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+_WORDS_ONLY = bytes(byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in range(256))
+_FUNCTION = re.compile(rb"[ \t]*(?:async +)?(?:def +|cp?def +(?!class\b)[^(=\n]*?)(\w+) *[(\[]")
+_CLASS = re.compile(rb"[ \t]*(?:cdef +)?class +(\w+)")
+_TARGET = re.compile(rb"[ \t]*(\w+) *(?::[^=\n]+)?=(?!=)")
+_ALIAS = re.compile(rb" +as +(\w+)")
+_TOP = re.compile(rb"\n(?=[A-Za-z_@])")
+_MEMBER = re.compile(rb"\n(?: {1,4}|\t)(?=[A-Za-z_@])")
+
+#: Among a word's users: code that runs when the file is imported.
+AT_IMPORT = ""
+
+
+def words(data: bytes) -> list[bytes]:
+    return data.translate(_WORDS_ONLY).split()
+
+
+def occurrences(data: bytes, word: bytes) -> Iterator[int]:
+    at = data.find(word)
+    while at >= 0:
+        end = at + len(word)
+        if (not at or data[at - 1] not in _WORD_BYTES) and (end == len(data) or data[end] not in _WORD_BYTES):
+            yield at
+        at = data.find(word, end)
+
+
+def import_statements(data: bytes) -> bytes:
+    """The text of whatever looks like an import statement, each after a line break."""
+    parts = [b""]
+    for found in _IMPORT.finditer(data):
+        start = found.start()
+        lead = data[data.rfind(b"\n", 0, start) + 1 : start][-500:].lstrip()
+        if not lead or lead.startswith(b"from ") or _IMPORT_LEAD.search(lead):
+            parts += [lead + found[0] if lead.startswith(b"from") else found[0]]
+    return b"\n".join(parts)
+
+
+def import_keys(statements: bytes) -> set[bytes]:
+    """The words of some import statements, and keys for the imports that bring more than they name.
+
+    `=pkg` stands for `import pkg`, `*module` for a star import, and `.` for `from . import`.
+    """
+    keys = set(words(statements))
+    for line in re.findall(rb"\nc?import .*", statements):
+        keys.update(b"=" + name.partition(b".")[0] for name in _PLAIN_IMPORT.findall(line))
+    if b"*" in statements:
+        keys.update(b"*" + name for name in _STAR_IMPORT.findall(statements))
+    if _FROM_PARENT.search(statements):
+        keys.add(b".")
+    return keys
+
+
+def attributes_of(data: bytes, statements: bytes, module: bytes) -> set[bytes]:
+    """The names that a file reads from a module, under the module's name or an alias."""
+    aliases = [
+        found[1]
+        for at in occurrences(statements, module)
+        if (found := _ALIAS.match(statements, at + len(module)))
+    ]
+    names = set()
+    for owner in {module, *aliases}:
+        for at in occurrences(data, owner):
+            if data[(end := at + len(owner)) : end + 1] == b".":
+                names.update(words(data[end : end + 100])[:1])
+    return names
+
+
+def users(data: bytes, word: bytes) -> tuple[str, ...]:
+    """The names of what uses a word: functions, `.methods`, classes, variables, and AT_IMPORT."""
+    found: set[bytes] = set()
+    for at in occurrences(data, word):
+        line = data.rfind(b"\n", 0, at) + 1
+        lead = data[line:at]
+        if alias := _ALIAS.match(data, at + len(word)):
+            found.add(alias[1])
+        elif b"#" not in lead and not lead.endswith((b"def ", b"class ")) and len(lead) < 500:
+            found.update(_user_at(data, line, at))
+    return tuple(sorted(name.decode("utf-8", "replace") for name in found - {word}))
+
+
+def _user_at(data: bytes, line: int, at: int) -> list[bytes]:
+    top = _start_before(_TOP, data, 0, line)
+    if data.startswith((b"from ", b"import ", b"if TYPE_CHECKING", b"if __name__", b"__all__"), top):
+        return []
+    start, cls = top, _CLASS.match(data, top)
+    if cls or data.startswith((b"if ", b"else", b"elif ", b"try", b"except"), top):
+        start = _start_before(_MEMBER, data, top, line)
+    function = _FUNCTION.match(data, start)
+    if (
+        function
+        and data.find(b":", function.end(), at) >= 0
+        and re.search(rb"\)[^\n]*:", data[start:at][:4000])
+    ):
+        if not cls:
+            return [function[1]]
+        return [cls[1]] if function[1].startswith(b"__") else [b"." + function[1]]
+    target = _TARGET.match(data, start)
+    held = [(b"." if cls else b"") + target[1]] if target else [cls[1]] if cls and start == top else []
+    return [*held, b""]
+
+
+def _start_before(pattern: re.Pattern[bytes], data: bytes, least: int, line: int) -> int:
+    """The start of the last line, up to `line`, that a pattern matches."""
+    reach = 2000
+    while True:
+        start = max(line - reach, least)
+        starts = [
+            found.start() + 1 for found in pattern.finditer(data, start, line + 6) if found.start() < line
+        ]
+        if starts or start == least:
+            return starts[-1] if starts else least
+        reach *= 8
