@@ -247,3 +247,14 @@ def test_deep_nesting_and_long_runs_end(read, piece):
     run = piece * 5000
     page = f"# APP_A\n\nAPP_A=1\n\n.. envvar:: APP_A\n\n# {run}x\n\n- X_Y {run}x\n\n{run}"
     assert "APP_A" in {item.name for item in read(page, "page")}
+
+
+@pytest.mark.parametrize(
+    ("path", "page"),
+    [
+        ("README.md", "<!-- envvars:start -->\n### `APP_A`\n<!-- envvars:end -->\n### `APP_B`"),
+        (".env.example", "# envvars:start\nAPP_A=1\n# envvars:end\nAPP_B=1"),
+    ],
+)
+def test_an_export_documents_nothing(found, path, page):
+    assert [(item.name, item.line) for item in found(path, page)] == [("APP_B", 4)]

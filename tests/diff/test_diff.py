@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from check.test_manual import BLOCK, DOCS, replay
 from invoke import envvars, reading
 
 
@@ -245,3 +246,9 @@ def test_no_repository_and_no_git_are_refused(releases, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", "")
     outcome = envvars(releases.root, "diff", "v1")
     assert (outcome.status, "install git" in outcome.err) == (2, True)
+
+
+def test_example_prints_what_the_manual_shows(history):
+    (path, old), (_, new), (_, transcript) = BLOCK.findall((DOCS / "diff.md").read_text("utf-8"))
+    history.commit({path: old}, "v1")
+    assert replay(transcript, history.write({path: new})) == transcript

@@ -209,7 +209,7 @@ def test_incomplete_scan_is_printed_but_never_written(project):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["--check"], ["--table", "--format", "json"], ["--output", "no/out.md"]]
+    "arguments", [["--check"], ["--table", "--format", "json"], ["--output", "no/out.md"], ["--output", "."]]
 )
 def test_bad_usage_is_refused_with_a_remedy(project, arguments):
     outcome = envvars(project({}), "export", *arguments)

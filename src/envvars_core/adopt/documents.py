@@ -11,7 +11,7 @@ from pathlib import Path
 
 from envvars_core.adopt.model import Documented
 
-__all__ = ["Documented", "find_documented", "is_document", "is_dotenv_example", "read_document"]
+__all__ = ["Documented", "decode", "find_documented", "is_document", "is_dotenv_example", "read_document"]
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".myst")
 _RST = re.compile(r".*\.(?:rst|rest|rst\.inc?)|(?:.*/)?docs?/.*\.(?:txt|inc)")
@@ -25,6 +25,9 @@ _NOT_ABOUT_TODAY = re.compile(
     r"|tests?|testing|fixtures)(?:[/.]|[-_]v?\d)"
 )
 _DIRECTIVE = re.compile(r"envvar ?::|[`~:]{3} *\{(?:std:)?envvar\}")
+_EXPORT = re.compile(
+    r"^(?:<!--|#) *envvars:start\b.*?^(?:<!--|#) *envvars:end[ >-]*$", re.MULTILINE | re.DOTALL
+)
 _NAME = re.compile(r"[A-Z0-9]\\?_[A-Z0-9<{*]|[`|] *[A-Z]{2}")
 
 
@@ -55,15 +58,19 @@ def find_documented(root: Path, paths: Iterable[str], *, directives_only: bool =
 
 
 def read_document(root: Path, path: str) -> str:
-    """A document's text with `\\n` line ends. One that cannot be opened documents nothing."""
+    """A document's text. One that cannot be opened documents nothing."""
     file = root / path
     try:
         # An example file that links to the real `.env` is the real one.
         if not file.is_file() or (is_dotenv_example(path) and not is_dotenv_example(file.resolve().name)):
             return ""
-        data = file.read_bytes()
+        return decode(file.read_bytes())
     except OSError:
         return ""
+
+
+def decode(data: bytes) -> str:
+    """Text as any editor may have saved it, with `\\n` line ends."""
     try:
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data.decode("utf-16" if wide else "utf-8-sig")
@@ -73,6 +80,9 @@ def read_document(root: Path, path: str) -> str:
 
 
 def _in_document(text: str, path: str, directives_only: bool) -> list[Documented]:
+    # An export only repeats the reference. It is blanked, so that line numbers survive.
+    if "envvars:end" in text:
+        text = _EXPORT.sub(lambda match: "\n" * match[0].count("\n"), text)
     if is_dotenv_example(path):
         from envvars_core.adopt.from_dotenv import read_dotenv
 

@@ -39,7 +39,7 @@ def read_dotenv(text: str, path: str) -> list[Documented]:
                     rest = next(lines, (0, value[0]))[1]  # The value goes on, whatever it looks like.
                 remark = rest[closed.end() :].partition("#")[2] if closed else ""
             else:
-                remark = line.partition("=")[2].replace("\t", " ").partition(" #")[2]
+                remark = "".join(re.split(r"\s#", line.partition("=")[2], maxsplit=1)[1:])
             description = passage([*comments, remark.strip()], "text", path, number - len(comments))
             found.append(
                 Documented(

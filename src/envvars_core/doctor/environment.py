@@ -1,11 +1,11 @@
 """The variables to examine: this process's, or those of a `.env` file."""
 
-import codecs
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from envvars_core.adopt.documents import decode
 from envvars_core.errors import EnvvarsError
 
 
@@ -28,7 +28,7 @@ def read_env_file(path: Path) -> Environment:
     values: dict[str, str | None] = {}
     lines = {}
     faulty = []
-    for binding in parse_stream(io.StringIO(_text(path), newline=None)):
+    for binding in parse_stream(io.StringIO(_text(path))):
         source = binding.original.string
         line = binding.original.line + source.count("\n", 0, len(source) - len(source.lstrip()))
         if binding.key is not None and binding.value is not None:
@@ -41,10 +41,8 @@ def read_env_file(path: Path) -> Environment:
 
 def _text(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        return decode(path.read_bytes())
     except OSError as error:
         raise EnvvarsError(
             f"{path}: cannot be read: {error.strerror}\n  help: give --env-file a file of NAME=value lines"
         ) from error
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace")

@@ -4,6 +4,7 @@ A file that exists is only ever changed between two markers, so no hand-written 
 Everything outside them, line ends and byte order mark included, stays byte for byte.
 """
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,6 +48,8 @@ class Target:
 
 def open_target(path: Path, format: Format) -> Target:
     """Find the place for an export, or refuse the file."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        _refuse(f"{path}: is not a file", "name a file, or leave out --output to print the export")
     text = read_text(path)
     if format == "json":
         if text and not is_export(text.removeprefix(BOM)):

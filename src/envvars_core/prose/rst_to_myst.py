@@ -17,7 +17,7 @@ from envvars_core.prose.rst import (
 #: Inline markup. Each alternative has one named group, but for a role's name.
 INLINE = re.compile(
     r"\\(?P<escaped>.)|(?<![\w`*])(?:"
-    r"``(?P<code>\S.*?)(?<=\S)``(?!`)"
+    r"``(?P<code>\S.{0,500}?)(?<=\S)``(?!`)"
     r"|:(?P<role>\w[\w.:+-]{0,40}):`(?P<content>[^`]+)`"
     r"|`(?P<link>[^`]+)`__?"
     r"|`(?P<cited>[^`]+)`"
