@@ -103,7 +103,8 @@ def build_reference(
         page_of.setdefault(starred(page.name), page)
     unregistered = [page.name for page in page_of.values() if not registered.owner(page.name)]
     documented = _Names(names + unregistered)
-    unregistered += [variable.name for variable in scan.variables if not documented.owner(variable.name)]
+    in_code = {starred(variable.name): variable.name for variable in scan.variables}
+    unregistered += [name for name in in_code.values() if not documented.owner(name)]
 
     found = _Names(names + unregistered).share_out(scan.variables)
     entries = []
@@ -147,7 +148,7 @@ def _merge(name: str, registry: Registry, found: Mapping[str, tuple[Variable, ..
     reads = tuple(dict.fromkeys(read for variable in variables for read in variable.reads))
     default, default_source = _default(name, spec, variables)
     phases = tuple(sorted({phase for variable in variables for phase in variable.phases}))
-    required = default is None and any(variable.required for variable in variables)
+    required = default is None and default_source is None and any(variable.required for variable in variables)
     fallbacks = (
         other
         for variable in variables

@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 
 from envvars_core.check.engine import check_reference
@@ -85,3 +88,11 @@ def test_damaged_baseline_is_an_error_and_no_file_changes(project, content, flag
     assert "help: " in outcome.err
     assert (root / FILE).read_bytes() == content
     assert not (root / "envvars.toml").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_file_name_that_is_not_unicode_can_be_recorded(project):
+    root = project({os.fsdecode(b"caf\xe9.py"): "import os\n" + UNRESOLVED})
+    assert findings(root) == ["unresolved"]
+    envvars(root, "check", "--write-baseline")
+    assert findings(root) == []

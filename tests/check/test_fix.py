@@ -1,5 +1,6 @@
 import json
 
+from envvars_core.registry.load import load_registry
 from invoke import describing, envvars, findings, reading
 
 
@@ -42,3 +43,10 @@ def test_fix_does_not_make_hand_written_pages_stop_counting(project):
     assert outcome.status == 2
     assert "envvars init" in outcome.err
     assert not (root / "envvars.toml").exists()
+
+
+def test_odd_names_never_make_the_registry_invalid(project):
+    source = reading("a-b.c", "A=B", "A_ZONE_{x}") + 'os.getenv(f"A_ZONE_{input()}")'
+    root = project({"app.py": source})
+    assert envvars(root, "check", "--fix").status == 1
+    assert list(load_registry(root).variables) == ["A_ZONE_{x}", "a-b.c"]

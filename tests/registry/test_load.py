@@ -34,7 +34,7 @@ def test_empty_file_is_a_registry(project):
         ('[APP_JOBS]\ndescription = "x"', 1, "[variables.APP_JOBS]"),
         ('[variables]\nA = "text"', 2, "variables.A must be a table"),
         ('[[variables]]\nname = "A"', 1, "variables must be a table, not a list"),
-        ('[variables."A B"]', 1, "without spaces"),
+        ('[variables."A "]', 1, "spaces around it"),
         ('[variables.A]\nphase = "runtime"', 2, 'did you mean "run"?'),
         ('[variables.A]\ntype = "boolean"', 2, 'did you mean "bool"?'),
         ('[variables.A]\naliases = "B"', 2, 'write ["B"]'),

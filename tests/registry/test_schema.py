@@ -40,7 +40,7 @@ def test_schema_and_loader_both_accept(project, text):
         "schema = 2",
         "variables.A.descripton = 'x'",
         "variables.A.phase = 'test'",
-        "variables.'A B' = {}",
+        "variables.'A=B' = {}",
         "settings.rules.unknown = 'off'",
         "settings.readers = [{ name = 0 }]",
     ],

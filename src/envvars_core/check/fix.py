@@ -13,7 +13,8 @@ from envvars_core.registry.propose import propose_entries
 def add_missing_entries(reference: Reference, findings: Iterable[Finding]) -> tuple[Reference, list[str]]:
     """Give each undocumented variable an entry. Returns the reference as it is now, and the new entries."""
     names = {found.name for found in findings if found.rule == Rule.UNDOCUMENTED and found.name}
-    if not names:
+    entries = propose_entries(reference, names)
+    if not entries:
         return reference, []
     registry = reference.registry
     if not registry.exists and registry.settings.documented_in is None and reference.has_pages:
@@ -21,7 +22,6 @@ def add_missing_entries(reference: Reference, findings: Iterable[Finding]) -> tu
             "--fix would create envvars.toml, and the project's `envvar` directives would stop counting\n"
             "  help: run `envvars init`, which takes them over, or set `documented_in` under [tool.envvars]"
         )
-    entries = propose_entries(reference, names)
     extend_registry(reference.root, entries)
     registry = load_registry(reference.root)
     fixed = build_reference(reference.root, registry, reference.scan, find_pages(reference.root, registry))

@@ -14,7 +14,8 @@ from envvars_core.entries import Place
 _COMMENT = re.compile(rb"(?:#|//|/\*|<!--|\.\.\s|%|!).*?\benvvars:\s*ignore\[")
 _RULES = re.compile(rb"\benvvars:\s*ignore\[([^\]]*)\]")
 # rST has no comments within a line, so one that stands alone applies to the text that follows.
-_ALONE = re.compile(rb"\s*(?:(?:#|//|%|\.\.(?=\s+envvars:))\s.*|(?:#|//)envvars:.*|/\*.*\*/|<!--.*-->)\s*")
+_ALONE = re.compile(rb"\s*(?:(?:#|//|%|\.\.)\s*envvars:.*|/\*.*\*/|<!--.*-->)\s*")
+_OTHER_COMMENT = re.compile(rb"\s*(?:# |//)")
 
 
 class IgnoreComments:
@@ -44,8 +45,12 @@ def _silenced_lines(content: bytes) -> dict[int, set[str]]:
     silenced = {}
     pending: set[str] = set()
     for number, line in enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
-        if b"envvars:" in line and _COMMENT.search(line):
+        marked = b"envvars:" in line and _COMMENT.search(line)
+        if marked:
             pending |= set(re.findall(r"[\w-]+", b",".join(_RULES.findall(line)).decode(errors="replace")))
-        if pending and line.strip() and not _ALONE.fullmatch(line):
-            silenced[number], pending = pending, set()
+        if pending and line.strip():
+            silenced[number] = set(pending)
+            # A reason may follow on more lines of comment.
+            if not (_ALONE.fullmatch(line) if marked else _OTHER_COMMENT.match(line)):
+                pending = set()
     return silenced

@@ -48,6 +48,7 @@ def finding(
         column=place.column,
         message=message,
         help=help,
-        subject=subject or name or place.path,
+        # A file's name need not be valid Unicode, but the baseline must be.
+        subject=(subject or name or place.path).encode(errors="backslashreplace").decode(),
         related=related,
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
@@ -50,14 +51,10 @@ def load_registry(root: Path) -> Registry:
 
 def _pyproject_with_settings(root: Path) -> Source | None:
     path = root / PYPROJECT_FILE
-    try:
-        # A pyproject.toml that says nothing to us is not ours to judge, nor worth parsing.
-        if b"envvars" not in path.read_bytes():
+    # A pyproject.toml that says nothing to us is not ours to judge, nor worth parsing.
+    with suppress(OSError):  # Reading it again gives the message.
+        if not path.is_file() or b"envvars" not in path.read_bytes():
             return None
-    except (FileNotFoundError, IsADirectoryError):
-        return None
-    except OSError:
-        pass  # Reading it again gives the message.
     source = parse(PYPROJECT_FILE, read_text(path) or "")
     tool = source.data.get("tool")
     return source if isinstance(tool, dict) and "envvars" in tool else None

@@ -17,11 +17,12 @@ from envvars_core.scan.model import Phase, Reader, ScanSettings, ValueType
 
 #: The newest version of the format that this release can read.
 SCHEMA = 1
+NAME_PATTERN = r"^[^\s=\x00]([^=\x00\r\n]*[^\s=\x00])?$"
 
 Scalar = str | bool | int | float
 Version = str | int | float
 Text = Annotated[str, Meta(pattern=r"\S", title="a string that is not empty")]
-Name = Annotated[str, Meta(pattern=r"^[^\s=\x00]+$", title="a variable's name, without spaces or `=`")]
+Name = Annotated[str, Meta(pattern=NAME_PATTERN, title="a variable's name, without `=` or spaces around it")]
 DottedName = Annotated[
     str, Meta(pattern=r"^[^\s.:()]+((\.|::?)[^\s.:()]+)*$", title='a dotted name such as "pkg.module.name"')
 ]

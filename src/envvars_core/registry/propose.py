@@ -3,11 +3,13 @@
 A proposal repeats nothing that the code says, so it cannot drift from it.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from envvars_core.entries import Entry
 from envvars_core.reference import Reference
+from envvars_core.registry.model import NAME_PATTERN
 
 #: How many lines after a chain's first read its last one may be.
 _CHAIN_SPAN = 12
@@ -37,7 +39,9 @@ def propose_entries(
     missing = {
         entry.name: entry
         for entry in reference.entries
-        if not entry.registered and (not entry.standard if names is None else entry.name in names)
+        if not entry.registered
+        and _can_be_set(entry.name)
+        and (not entry.standard if names is None else entry.name in names)
     }
     heads = {
         name: head
@@ -50,6 +54,11 @@ def propose_entries(
         for entry in missing.values()
         if entry.name not in aliases
     ]
+
+
+def _can_be_set(name: str) -> bool:
+    """Code may ask for any text, but the registry would refuse an entry for `A=B`."""
+    return name.isprintable() and re.fullmatch(NAME_PATTERN, name) is not None
 
 
 def _propose(entry: Entry, aliases: list[Entry]) -> NewEntry:

@@ -33,6 +33,8 @@ class Source:
 def read_text(path: Path) -> str | None:
     """A UTF-8 file's text, with its line endings and byte order mark. None if there is no such file."""
     try:
+        if path.is_fifo():
+            raise OSError(None, "it is a named pipe")
         content = path.read_bytes()
     except OSError as error:
         if isinstance(error, FileNotFoundError) and not path.is_symlink():
