@@ -118,7 +118,7 @@ def _missing(entry: Entry, environment: Environment) -> _Found:
         or (entry.standard and not entry.registered)
     ):
         return
-    if not any(name in environment.values for name in names):
+    if not any(name in environment.values for name in names):  # envvars: ignore[unresolved]
         when = " to build the project" if entry.phases == ("build",) else ""
         remedy = f"set {' or '.join((entry.name, *entry.aliases))}"
         yield "missing", entry.name, f"{entry.name} is required{when}, but is not set", remedy
