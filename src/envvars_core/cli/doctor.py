@@ -33,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     environment = read_env_file(args.env_file) if args.env_file else Environment(values=dict(os.environ))
     reference = load_project(args)
-    # It looks up another project's names. envvars: ignore[unresolved]
+    # It looks up another project's names.
+    # envvars: ignore[unresolved]
     complaints = examine(reference, environment, phase=args.phase, use_cache=args.use_cache)
     if args.format == "json":
         print_json({"schema": 1, "findings": [_as_json(item, environment) for item in complaints]})
