@@ -6,6 +6,7 @@ imported, so that none pays for another's libraries.
 
 import argparse
 import errno
+import gc
 import importlib
 import io
 import os
@@ -55,6 +56,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         if error.errno == errno.ENOSPC:
             _abandon_output()
         return 2
+
+
+def run() -> int:
+    """The console script. What a scan builds lives until the end, so collecting it would only cost time."""
+    gc.disable()
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def _abandon_output() -> None:

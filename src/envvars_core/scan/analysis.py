@@ -84,7 +84,7 @@ def _resolve(
     evaluator = Evaluator(program, Names(program))
     references = References(evaluator)
     environment = Environment(evaluator, references)
-    origins = Origins(evaluator, environment, settings.readers)
+    origins = Origins(evaluator, references, environment, settings.readers)
     origins.follow(marked)
     trails, lookups = Trails(evaluator, references, environment), environment.lookups
     hits = [
@@ -94,15 +94,15 @@ def _resolve(
         if is_name(hit) and role_at(evaluator, hit.place).phase in wanted
         if not _is_overwritten(evaluator, hit) and not _passes_through(hit, origins.declared)
     ]
-    describer = Describer(Usage(evaluator, references), lookups, hits)
+    describer = Describer(Usage(evaluator, references, lookups), hits)
     places: dict[tuple[str, str, int], list[Hit]] = {}
     for hit in hits:
         if name := display_name(hit):
             places.setdefault((name, hit.place.file.path, hit.place.start), []).append(hit)
     found = with_notes([describer.found(name, group) for (name, _, _), group in places.items()])
-    phases, reads = Phases(evaluator, references, lookups, found), dict[str, list[Read]]()
+    phases, reads = Phases(evaluator, lookups, found), dict[str, dict[Read, bool]]()
     for each in _after_stores(found):
-        reads.setdefault(each.name, []).extend(phases.reads(each))
+        reads.setdefault(each.name, {}).update(dict.fromkeys(phases.reads(each), each.in_bulk))
     unresolved = {describer.unresolved(hit) for hit in hits if not display_name(hit)}
     return ScanResult(
         variables=tuple(variable(name, reads[name]) for name in sorted(reads)),

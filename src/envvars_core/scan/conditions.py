@@ -42,6 +42,7 @@ _CHEAP_CALLS = frozenset(
         "isupper",
     }
 )
+_STEPS = 150
 _NEVER_DECIDED = frozenset({Op.UNKNOWN, Op.LOOKUP, Op.IMPORT, Op.LOST, Op.ATTEMPT, Op.MAIN})
 
 
@@ -97,7 +98,7 @@ class Conditions:
     def leaf(self, node: Node, frame: Frame | None) -> Iterable[Value]:
         if not self.is_local(node):
             return ANYTHING
-        values = self._evaluator.attempt(Thunk(node, frame))
+        values = self._evaluator.attempt(Thunk(node, frame), _STEPS)
         return [value.holding(UNKNOWN if (holds := truth(value.data)) is None else holds) for value in values]
 
     def is_local(self, node: Node) -> bool:

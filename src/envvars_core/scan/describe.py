@@ -1,15 +1,16 @@
 """Turn hits into reads: one for each name at each place, with all that its lookups show."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from envvars_core.scan import limits, notes, value_types
-from envvars_core.scan.defaults import Defaults, Outcome
+from envvars_core.scan.defaults import Defaults
 from envvars_core.scan.graph import Node
-from envvars_core.scan.lookups import Details, Lookup
+from envvars_core.scan.lookups import Details
 from envvars_core.scan.model import Read, Step, Unresolved, ValueType
+from envvars_core.scan.stand_ins import Outcome
 from envvars_core.scan.syntax import Op
 from envvars_core.scan.trails import Hit
 from envvars_core.scan.unset import Unset
@@ -17,7 +18,8 @@ from envvars_core.scan.usage import Usage
 from envvars_core.scan.values import GAP, UNKNOWN, Thunk
 
 _LITERAL_TYPES: dict[type, ValueType] = {bool: "bool", int: "int", float: "float", tuple: "list"}
-_NAME = re.compile(r"[^\s=*]+")
+# No system allows `=` in a name, and `*` stands for a family.
+_NAME = re.compile(r"[^=*\n]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,11 @@ class Found:
     @property
     def place(self) -> Node:
         return self.hits[0].place
+
+    @property
+    def in_bulk(self) -> bool:
+        """Whether it is one of many in a loop, which mostly only logs them or passes them on."""
+        return len(self.hits[0].siblings) > 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +58,9 @@ def display_name(hit: Hit) -> str | None:
 
 def is_name(hit: Hit) -> bool:
     """Whether a variable could have this name at all."""
-    return bool(_NAME.fullmatch(str(hit.name.data)))
+    return bool(_NAME.fullmatch(str(hit.name.data))) and not (
+        hit.lookup.signature.expands and hit.name.data == GAP
+    )
 
 
 def as_typed(value: object) -> str | None:
@@ -64,9 +73,8 @@ def as_typed(value: object) -> str | None:
 
 
 class Describer:
-    def __init__(self, usage: Usage, lookups: Mapping[Node, Lookup], hits: Iterable[Hit]) -> None:
+    def __init__(self, usage: Usage, hits: Iterable[Hit]) -> None:
         self._usage = usage
-        self._lookups = lookups
         functions = {site.scope.function for hit in hits if len(hit.sites) > 1 for site in hit.sites[:-1]}
         self._wrappers = {function.name for function in functions if function and function.name}
 
@@ -93,6 +101,8 @@ class Describer:
         if kind == "flag" and not outcome.value:
             # Typing "false" or "0" would switch it on.
             outcome = replace(outcome, value=None, source=None)
+        elif isinstance(outcome.value, tuple) and kind != "list":
+            outcome = replace(outcome, value=UNKNOWN)
         fallbacks = [
             each
             for f in facets
@@ -125,9 +135,9 @@ class Describer:
         with suppress(limits.LimitError):
             details = hit.lookup.details(usage.evaluator, hit.frame, str(hit.name.data), hit.name.picks)
             facet = replace(facet, details=details)
-            if not hit.lookup.signature.expands:
-                unset = Unset(usage.evaluator, self._lookups, self._wrappers, hit.name)
-                facet = replace(facet, outcome=Defaults(usage, self._lookups, unset, hit).outcome())
+            if details.has_default and not hit.lookup.signature.expands:
+                unset = Unset(usage.evaluator, usage.lookups, self._wrappers, hit.name)
+                facet = replace(facet, outcome=Defaults(usage, unset, hit).outcome())
                 facet = replace(facet, evidence=value_types.infer(usage, hit))
         return facet
 
@@ -157,19 +167,15 @@ def _is_required(facets: Sequence[_Facet]) -> bool:
 
 def _later_names(hit: Hit) -> list[str]:
     """The names that a loop goes on to, if it stops at the first that is set."""
-    for (node, frame), number in hit.name.picks:
-        if node.op is Op.EACH and node.value is True and not hit.lookup.signature.tests:
-            if any(
-                guard.start == node.args[0].start or guard.start > node.start
-                for guard in hit.lookup.node.guards()
-            ):
-                rest = hit.name.picks - {((node, frame), number)}
-                later = [
-                    n
-                    for n in hit.siblings
-                    if dict(n.picks).get((node, frame), -1) > number and rest <= n.picks
-                ]
-                return [str(name.data) for name in later if GAP not in str(name.data)]
+    for loop, number in sorted(hit.name.picks, key=lambda pick: pick[0][0].start):
+        if loop[0].op is Op.EACH and loop[0].value is True and not hit.lookup.signature.tests:
+            rest = hit.name.picks - {(loop, number)}
+            later = [
+                name
+                for name in hit.siblings
+                if dict(name.picks).get(loop, -1) > number and rest <= name.picks
+            ]
+            return [str(name.data) for name in later if GAP not in str(name.data)]
     return []
 
 

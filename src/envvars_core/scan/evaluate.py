@@ -5,8 +5,7 @@ Only what a question depends on is looked at, and so only that is ever parsed.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 
 from envvars_core.scan import containers, limits, text
 from envvars_core.scan.calls import Calls
@@ -55,7 +54,7 @@ class Evaluator:
         self.conditions = Conditions(self)
         self._values: dict[tuple[Node, Frame | None], Values] = {}
         self._steps: dict[tuple[Node, Frame | None], Values] = {}
-        self._depth = self._work = 0
+        self._depth = self._work = self._allowed = 0
 
     def force(self, lazy: Lazy) -> Values:
         return self.evaluate(lazy.node, lazy.frame) if isinstance(lazy, Thunk) else (lazy,)
@@ -68,18 +67,26 @@ class Evaluator:
             # A value that depends on itself adds nothing to itself.
             self._values[key] = ()
             try:
-                with self._counted():
-                    values = self._finish(self.step(node, frame), Thunk(node, frame))
+                self._descend()
+                values = self._finish(self.step(node, frame), Thunk(node, frame))
             finally:
+                self._depth -= 1
                 del self._values[key]
             self._values[key] = values
         return values
 
-    def attempt(self, lazy: Lazy) -> Values:
-        """Like `force`, for questions that can live with "unknown"."""
-        with suppress(limits.LimitError):
+    def attempt(self, lazy: Lazy, steps: int = limits.STEPS) -> Values:
+        """Like `force`, for questions that can live with "unknown" and are worth only so many steps."""
+        allowed = self._allowed
+        self._allowed = min(allowed, self._work + steps) if self._depth else self._work + steps
+        self._depth += 1
+        try:
             return self.force(lazy)
-        return ANYTHING
+        except limits.LimitError:
+            return ANYTHING
+        finally:
+            self._allowed = allowed
+            self._depth -= 1
 
     def anywhere(self, node: Node) -> Values:
         """The values of a node, whoever calls the function that it is in."""
@@ -88,12 +95,17 @@ class Evaluator:
     def entered(self, node: Node, frame: Frame | None) -> list[Frame]:
         """The frames of the project's functions that a call, attribute or subscript runs."""
         frames = []
-        with suppress(limits.LimitError), self._counted():
+        try:
+            self._descend()
             for value in self.step(node, frame):
                 if isinstance(value.data, Entered):
                     frames.append(value.data.frame)
                 elif isinstance(value.data, Instance) and value.data.site == Thunk(node, frame):
                     frames += self.objects.constructors(value.data)
+        except limits.LimitError:
+            return []
+        finally:
+            self._depth -= 1
         return frames
 
     def step(self, node: Node, frame: Frame | None) -> Values:
@@ -127,16 +139,14 @@ class Evaluator:
         function = node.scope.function
         return self.evaluate(node, frame_of(function, frame) or self.calls.open_frame(function))
 
-    @contextmanager
-    def _counted(self) -> Iterator[None]:
-        self._work = self._work + 1 if self._depth else 0
-        if self._work > limits.STEPS or self._depth > limits.DEPTH:
-            raise limits.LimitError
+    def _descend(self) -> None:
+        """Count a step. The caller lowers `_depth` again."""
+        if not self._depth:
+            self._allowed = self._work + limits.STEPS
+        self._work += 1
         self._depth += 1
-        try:
-            yield
-        finally:
-            self._depth -= 1
+        if self._work > self._allowed or self._depth > limits.DEPTH:
+            raise limits.LimitError
 
     def _finish(self, values: Values, origin: Thunk) -> Values:
         distinct: dict[object, Value] = {}

@@ -20,7 +20,7 @@ STRING_LENGTH = 4096
 STEPS = 50_000
 DEPTH = 400
 #: Calls between import-time code, or a build script, and a read that it causes.
-CALL_DISTANCE = 8
+CALL_DISTANCE = 6
 #: Functions that are looked at in the search for such calls, besides four for each read.
 HANDLES = 2000
 #: Python frames needed to walk whatever passes the limits above.

@@ -44,6 +44,8 @@ class Details:
     choices: tuple[str, ...] = ()
     fallbacks: tuple[str, ...] = ()
     description: str | None = None
+    #: False for a name that the lookup's default does not belong to.
+    has_default: bool = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,9 +36,11 @@ class Modules:
         self.files: dict[str, list[str]] = {}
         self.packages: set[str] = set()
         self._folders: set[str] = set()
+        self._by_file_name: dict[str, list[str]] = {}
         for path in sorted((p for p in paths if p.endswith(_ENDINGS)), key=lambda p: (".pxd" in p, p)):
             self.files.setdefault(place_of(path), []).append(path)
             folder, _, name = path.rpartition("/")
+            self._by_file_name.setdefault(name, []).append(path)
             if name.startswith("__init__."):
                 self.packages.add(folder)
             while folder and folder not in self._folders:
@@ -121,7 +123,8 @@ class Modules:
     def by_path(self, written: str, near: str) -> str | None:
         """The file that a path in `near` means, where only the path's end is known."""
         tail = "/".join(part for part in written.replace("\\", "/").split("/") if part not in ("", ".", ".."))
-        matches = [path for paths in self.files.values() for path in paths if f"/{path}".endswith(f"/{tail}")]
+        named = self._by_file_name.get(tail.rpartition("/")[2], [])
+        matches = [path for path in named if f"/{path}".endswith(f"/{tail}")]
         beside = posixpath.join(posixpath.dirname(near), tail)
         if beside in matches:
             return beside

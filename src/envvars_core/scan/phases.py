@@ -12,7 +12,6 @@ from envvars_core.scan.lookups import Lookup
 from envvars_core.scan.model import Read
 from envvars_core.scan.program import File, Piece
 from envvars_core.scan.reach import Walk
-from envvars_core.scan.references import References
 from envvars_core.scan.roles import Role
 from envvars_core.scan.syntax import Op
 from envvars_core.scan.ways import Ways, handles, table_keys
@@ -33,17 +32,15 @@ class Phases:
     def __init__(
         self,
         evaluator: Evaluator,
-        references: References,
         lookups: dict[Node, Lookup],
         found: Sequence[Found],
     ) -> None:
         self._evaluator = evaluator
-        self._references = references
         self._program = evaluator.program
         self._layout = layout = evaluator.program.layout
         python = [each for each in found if each.place.file.language.family == "python"]
         shipped = [each for each in python if role_at(evaluator, each.place).phase == "run"]
-        ways = Ways(self._program, references, shipped)
+        ways = Ways(self._program, shipped)
         self._import, self._build = Walk(evaluator, lookups, ways.names), Walk(evaluator, lookups, ways.names)
         self._walk_eager(list(dict.fromkeys(each.place.scope.piece for each in shipped)), set())
         tries: Counter[str] = Counter()
@@ -110,7 +107,7 @@ class Phases:
 
     def _shipped_users(self, piece: Piece, names: set[str]) -> Iterator[Node]:
         names = {name.lstrip(".") for name in names}
-        found = self._program.sources.search("python", names, self._references.import_keys(piece.file.path))
+        found = self._program.importers.holding(piece.file.path, names)
         for path in dict.fromkeys([piece.file.path, *found]):
             if self._layout.roles[path].phase == "run":
                 for name in sorted(names):

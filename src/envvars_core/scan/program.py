@@ -13,6 +13,7 @@ from envvars_core.scan.languages import Cut, Language
 from envvars_core.scan.layout import Layout
 from envvars_core.scan.model import Problem
 from envvars_core.scan.parsers import Parsers
+from envvars_core.scan.python.importers import Importers
 from envvars_core.scan.sources import Sources
 from envvars_core.scan.syntax import Op
 
@@ -209,6 +210,7 @@ class Program:
         """The files in `whole` are not cut."""
         self.sources = sources
         self.layout = layout
+        self.importers = Importers(sources)
         self.parsers = parsers
         self._whole = whole
         self._files: dict[str, File] = {}

@@ -34,7 +34,6 @@ class References:
         self._program = evaluator.program
         self._names = evaluator.names
         self._found: dict[tuple[str, object], list[Node]] = {}
-        self.import_keys = cache(self._import_keys)
         self._unique_method = cache(self._find_unique_method)
 
     def holders(self, *nodes: Node) -> list[Node]:
@@ -129,9 +128,13 @@ class References:
         if scope.owner and scope.kind == "statement":
             yield from self.attributes(scope.owner, name)
         elif (not scope.function or name in scope.shared) and node in self._names.exported(node.file, name):
-            family = node.file.language.family
-            keys = self.import_keys(node.file.path) if family == "python" else None
-            paths = self._program.sources.search(family, [name], keys) | self._also_searched(node.file, name)
+            family, program = node.file.language.family, self._program
+            paths = (
+                program.importers.holding(node.file.path, [name])
+                if family == "python"
+                else program.sources.search(family, [name])
+            )
+            paths = paths | self._also_searched(node.file, name)
             others = self._program.references([path for path in paths if path != node.file.path], name)
             yield from (other for other in others if node in self._targets(other))
 
@@ -151,19 +154,6 @@ class References:
         if file.path in layout.loaded_by_build or layout.roles[file.path].phase == "build":
             unlisted = [*unlisted, *layout.build_scripts]
         return {path: [name] for path in unlisted if sources.holds(path, name)}
-
-    def _import_keys(self, path: str) -> tuple[str, ...]:
-        """Import keys, one of which any Python file has that can reach this one's names."""
-        keys, pending = set(), [path]
-        while pending:
-            each = pending.pop()
-            *packages, stem = place_of(each).split("/")
-            if f"*{stem}" not in keys:
-                # `import pkg` reaches `pkg.module.name`, and `from . import name` names no package.
-                keys |= {stem, f"*{stem}", *[f"={package}" for package in packages]}
-                keys |= {".", "*"} if "__init__." in each else set()
-                pending += self._program.sources.importers([f"*{stem}"])
-        return tuple(sorted(keys))
 
     def _targets(self, reference: Node) -> list[Node]:
         """What a reference in another file leads to, in one step."""
@@ -283,7 +273,7 @@ class References:
         """The attributes read on a module, which its `__getattr__` may have to answer."""
         place = place_of(file.path)
         stem = place.rpartition("/")[2]
-        for node in self._program.references(self._program.sources.importers([stem]), stem):
+        for node in self._program.references(sorted(self._program.importers.having([f"@{stem}"])), stem):
             if any(
                 isinstance(v.data, Module) and place in v.data.places for v in self._evaluator.anywhere(node)
             ):

@@ -9,7 +9,7 @@ import hashlib
 import re
 import zlib
 from collections.abc import Collection, Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ from envvars_core.scan.model import Problem
 from envvars_core.scan.python import glance
 
 _CODING = re.compile(rb"(?:[ \t\f]*(?:#.*)?\r?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
-_STEMS = ("environ", "getenv")
+_STEMS = ("environ", "getenv", "envvar")
 #: Bytes kept in memory. Past that, files are read again when a search needs them.
 _KEPT = 128 * 1024 * 1024
 
@@ -33,10 +33,10 @@ class Search(Struct, frozen=True, array_like=True):
     importing: tuple[str, ...] | None = None
 
     def applies(self, keys: set[bytes]) -> bool:
-        return self.importing is None or not keys.isdisjoint(map(_encode, self.importing))
+        return self.importing is None or not keys.isdisjoint(map(encode, self.importing))
 
 
-def _encode(text: str) -> bytes:
+def encode(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
@@ -50,7 +50,7 @@ def _by_stem(words: tuple[str, ...]) -> list[tuple[bytes, list[str]]]:
     groups: dict[str, list[str]] = {}
     for word in words:
         groups.setdefault(next((stem for stem in _STEMS if stem in word), word), []).append(word)
-    return [(_encode(stem if len(group) > 1 else group[0]), group) for stem, group in groups.items()]
+    return [(encode(stem if len(group) > 1 else group[0]), group) for stem, group in groups.items()]
 
 
 def words_in(data: bytes, words: tuple[str, ...]) -> list[str]:
@@ -58,16 +58,16 @@ def words_in(data: bytes, words: tuple[str, ...]) -> list[str]:
     # Splitting the file costs about as much as twenty searches.
     if len(groups) > 20:
         present = set(glance.words(data))
-        return [word for word in words if _encode(word) in present]
-    return [word for stem, group in groups if stem in data for word in group if has_word(data, _encode(word))]
+        return [word for word in words if encode(word) in present]
+    return [word for stem, group in groups if stem in data for word in group if has_word(data, encode(word))]
 
 
 def users_checksum(data: bytes, words: Iterable[str]) -> int:
     """Changes whenever a glance at one of some words could give another answer."""
     answers = [
-        (glance.users(data, word), b"." + word in data, has_word(data, word)) for word in map(_encode, words)
+        (glance.users(data, word), b"." + word in data, has_word(data, word)) for word in map(encode, words)
     ]
-    return zlib.crc32(_encode(repr(answers)))
+    return zlib.crc32(encode(repr(answers)))
 
 
 def digest(data: bytes) -> bytes:
@@ -98,7 +98,7 @@ def decode(data: bytes) -> str:
     else:
         text = data.decode("cp1252", "replace")
     if not text.isascii():
-        text = _encode(text).decode()
+        text = encode(text).decode()
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -121,7 +121,8 @@ class Sources:
         self._data: dict[str, bytes] = {}
         self._kept = 0
 
-    def _bytes(self, path: str) -> bytes:
+    def peek(self, path: str) -> bytes:
+        """A file's bytes, off the record. The caller must record what it learns from them."""
         data = self._data.get(path)
         if data is None:
             try:
@@ -135,52 +136,40 @@ class Sources:
         return data
 
     def text(self, path: str) -> str:
-        data = self._bytes(path)
+        data = self.peek(path)
         self.opened[path] = digest(data)
         return decode(data)
 
     def holds(self, path: str, word: str) -> bool:
-        data = self._bytes(path)
+        data = self.peek(path)
         if path not in self.opened:
             self.opened[path] = digest(data)
-        return has_word(data, _encode(word))
+        return has_word(data, encode(word))
 
     def users(self, path: str, word: str) -> tuple[str, ...]:
         """What uses a word in a Python file, at a glance."""
         known = self._users.setdefault(path, {})
         if word not in known:
-            known[word] = glance.users(self._bytes(path), _encode(word))
+            known[word] = glance.users(self.peek(path), encode(word))
         return known[word]
 
-    def takers(
-        self, module: str | None, words: Iterable[str], importing: tuple[str, ...]
-    ) -> dict[str, list[str]]:
-        """The files that seem to take some words from a module; with None, that hold them at all."""
-        search = Search("python", tuple(sorted(words)), importing)
+    def note_glance(self, search: Search, found: dict[str, list[str]]) -> dict[str, list[str]]:
+        """Record a search whose finds are only glanced at, and return the finds."""
         self.glances[search] = None
-        found, wanted = {}, {_encode(word): word for word in search.words}
-        starred = set(self.importers([key for key in importing if key.startswith("*")]))
-        for path in self.importers(importing):
-            data, statements = self._bytes(path), self.imports(path)
-            if module is None or len(wanted) < 3 or path in starred:
-                taken = words_in(data, search.words)
-            else:
-                names = {*glance.words(statements), *glance.attributes_of(data, statements, _encode(module))}
-                taken = sorted(wanted[name] for name in names.intersection(wanted))
-            if taken:
-                found[path] = taken
-                self._taken.setdefault(path, set()).update(taken)
+        found = {path: words for path, words in found.items() if words}
+        for path, words in found.items():
+            self._taken.setdefault(path, set()).update(words)
         return found
 
     def imports(self, path: str) -> bytes:
         if path not in self._imports:
-            self._imports[path] = glance.import_statements(self._bytes(path))
+            self._imports[path] = glance.import_statements(self.peek(path))
         return self._imports[path]
 
     def fingerprints(self) -> dict[str, bytes]:
         """The digests of the files that were opened, or that a search found."""
         found = {path for paths in self.searches.values() for path in paths} - self.opened.keys()
-        return self.opened | {path: digest(self._bytes(path)) for path in sorted(found)}
+        return self.opened | {path: digest(self.peek(path)) for path in sorted(found)}
 
     def import_checksums(self) -> dict[str, int]:
         return {path: zlib.crc32(statements) for path, statements in self._imports.items()}
@@ -190,30 +179,15 @@ class Sources:
         found = {}
         for path in sorted((self._users.keys() | self._taken.keys()) - self.opened.keys()):
             words = sorted({*self._users.get(path, ()), *self._taken.get(path, ())})
-            found[path] = words, users_checksum(self._bytes(path), words)
+            found[path] = words, users_checksum(self.peek(path), words)
         return found
 
-    @cached_property
-    def _by_import_key(self) -> dict[bytes, list[str]]:
-        index: dict[bytes, list[str]] = {}
-        for path in self.searched.get("python", []):
-            for key in glance.import_keys(self.imports(path)):
-                index.setdefault(key, []).append(path)
-        return index
-
-    def importers(self, keys: Iterable[str]) -> list[str]:
-        """The Python files that have one of some `glance.import_keys`."""
-        return sorted({path for key in keys for path in self._by_import_key.get(_encode(key), ())})
-
-    def search(
-        self, family: str, words: Iterable[str], importing: Iterable[str] | None = None
-    ) -> dict[str, list[str]]:
+    def search(self, family: str, words: Iterable[str]) -> dict[str, list[str]]:
         """The files that hold any of the words, sorted, each with the words it holds."""
-        search = Search(family, tuple(sorted(words)), None if importing is None else tuple(sorted(importing)))
+        return self.run(Search(family, tuple(sorted(words))), self.searched.get(family, []))
+
+    def run(self, search: Search, candidates: Iterable[str]) -> dict[str, list[str]]:
         if search not in self.searches:
-            paths = self.searched.get(family, [])
-            if search.importing is not None:
-                paths = self.importers(search.importing)
-            found = ((path, words_in(self._bytes(path), search.words)) for path in paths)
+            found = ((path, words_in(self.peek(path), search.words)) for path in candidates)
             self.searches[search] = {path: words for path, words in found if words}
         return self.searches[search]

@@ -222,7 +222,8 @@ class _Summariser:
         self.store(target, each)
         self.run(statements)
         jumps, self.body.jumps, inside, self.path = self.body.jumps, outer_jumps, self.path, before
-        self.facts.nodes[each].value = len(self.body.returns) > returns or any(j.ended for j in jumps)
+        stops = len(self.body.returns) > returns or any(jump.ended for jump in jumps)
+        self.facts.nodes[each].value = stops or bool(tree.value)
         if not inside.ended:
             before.names = self.join(runs, inside.names, before.names, tree)
         for jump in reversed(jumps):

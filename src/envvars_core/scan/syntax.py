@@ -48,7 +48,7 @@ class Op(IntEnum):
     STATEMENT = auto()  # -; one simple statement, marked so that comments can be tied to it
     ASSIGN = auto()  # -; target, value, and optionally a type. As an expression it has that value
     IF = auto()  # -; condition, then, otherwise
-    FOR = auto()  # -; target, collection, body
+    FOR = auto()  # True if only the first result counts; target, collection, body
     TRY = auto()  # -; body, then one BLOCK for each handler, whose `keys` name what it catches
     WITH = auto()  # -; context, body
     RETURN = auto()  # -; value

@@ -1,10 +1,11 @@
 """Follow a looked-up value forward, through the calls on its trail, to see what is done with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from envvars_core.scan.evaluate import Evaluator
 from envvars_core.scan.graph import Node, Scope
+from envvars_core.scan.lookups import Lookup
 from envvars_core.scan.model import ValueType
 from envvars_core.scan.objects import PROPERTIES
 from envvars_core.scan.references import References
@@ -46,7 +47,8 @@ _DESCENT = 2
 
 
 class Usage:
-    def __init__(self, evaluator: Evaluator, references: References) -> None:
+    def __init__(self, evaluator: Evaluator, references: References, lookups: Mapping[Node, Lookup]) -> None:
+        self.lookups = lookups
         self.evaluator = evaluator
         self._references = references
         self._own_callers = cache(self._find_own_callers)

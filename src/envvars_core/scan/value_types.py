@@ -34,8 +34,6 @@ TRUTH_WORDS = frozenset(
     }
 )
 _DECLARED: dict[str, ValueType] = {
-    "bool": "bool",
-    "bint": "bool",
     "int": "int",
     "float": "float",
     "Path": "path",
@@ -66,6 +64,8 @@ def infer(usage: Usage, hit: Hit) -> Evidence:
     if walk.has_modes:
         # Next to other words, "1" or "on" is one mode among several.
         walk.evidence.types = [each for each in walk.evidence.types if each != "bool"]
+    if "bool" not in walk.evidence.types:
+        walk.evidence.choices = _enforced(walk.tests)
     return walk.evidence
 
 
@@ -77,6 +77,8 @@ class _Walk:
         self._seen: set[Thunk] = set()
         self.evidence = Evidence()
         self.has_modes = False
+        #: Each comparison with constants, and those constants.
+        self.tests: dict[Node, list[str]] = {}
 
     def text(self, at: Thunk, depth: int) -> None:
         """Look at every use of a value that is still the variable's text."""
@@ -86,7 +88,7 @@ class _Walk:
         node, onward = at.node, list(self._usage.onward(at))
         is_result = node.scope.result is node
         if is_result and node.scope.result_type and (declared := _DECLARED.get(node.scope.result_type.word)):
-            self.evidence.types += [declared] if declared != "bool" else []
+            self.evidence.types.append(declared)
         if not onward and (is_result or not node.users or any("." in name for name in node.bound)):
             self.evidence.types.append("str")
         for user in node.users:
@@ -114,10 +116,19 @@ class _Walk:
         elif user.op is Op.ATTR and user.word in ("split", "splitlines"):
             only_indexed = all(each.op is Op.INDEX for call in user.users for each in call.users or [call])
             note("str" if only_indexed else "list")
+        elif user.op is Op.COLLECT and user.users and all(_asks_any(each) for each in user.users):
+            note("flag")
+        elif self._is_default_of_lookup(node, at):
+            self.text(at, depth)
         elif user.op is Op.CALL and user.args[0] is not node:
             self._passed(node, at, depth)
         else:
             note("str")
+
+    def _is_default_of_lookup(self, node: Node, at: Thunk) -> bool:
+        lookup = self._usage.lookups.get(at.node)
+        default = lookup and lookup.default(self._evaluator, at.frame)
+        return isinstance(default, Thunk) and default.node is node
 
     def _passed(self, node: Node, call: Thunk, depth: int) -> None:
         converter = self._usage.converter(call, self._picks)
@@ -178,8 +189,8 @@ class _Walk:
         else:
             self.evidence.types.append("str")
             self.has_modes |= bool(words)
-            if options and words and user.op is Op.CONTAINS and _is_enforced(user):
-                self.evidence.choices = tuple(dict.fromkeys(str(o) for o in options if o not in (None, "")))
+        if options:
+            self.tests[user] = [str(option) for option in options if option not in (None, "")]
 
     def _constants(self, at: Thunk, *, collection: bool) -> list[object] | None:
         values = [value for value in self._evaluator.attempt(at) if agree(value.picks, self._picks)]
@@ -194,12 +205,32 @@ class _Walk:
         return [value.data for value in values] if all(is_constant(value.data) for value in values) else None
 
 
-def _is_enforced(test: Node) -> bool:
-    """Whether the code raises when a membership test fails."""
-    for node in test.scope.nodes:
-        if node.op is Op.RAISE and node.guard:
-            condition = node.guard.args[0]
-            condition = condition.args[1] if condition.op is Op.AND else condition
-            if condition.op is Op.NOT and condition.args[0] is test:
-                return True
-    return False
+def _asks_any(node: Node) -> bool:
+    return node.op is Op.CALL and node.args[0].word in ("any", "all")
+
+
+def _enforced(tests: dict[Node, list[str]]) -> tuple[str, ...]:
+    """The values of the tests that must all fail for the code to raise."""
+    for scope in dict.fromkeys(test.scope for test in tests):
+        for node in scope.nodes:
+            guards = [guard.args[0] for guard in node.guards()] if node.op is Op.RAISE else []
+            failed = [_failed(condition) for condition in guards]
+            if failed and failed[0] and all(test in tests for test in failed[0]):
+                values = [
+                    value for each in reversed(failed) for test in each for value in tests.get(test, ())
+                ]
+                if len(set(values)) > 1:
+                    return tuple(dict.fromkeys(values))
+    return ()
+
+
+def _failed(condition: Node) -> list[Node]:
+    """The comparisons that a condition needs to be false."""
+    if condition.op is Op.AND:
+        return [test for operand in condition.args for test in _failed(operand)]
+    pending, found = [condition.args[0]] if condition.op is Op.NOT else [], []
+    while pending:
+        node = pending.pop()
+        pending += node.args[::-1] if node.op is Op.OR else []
+        found += [node] if node.op in (Op.COMPARE, Op.CONTAINS) else []
+    return found

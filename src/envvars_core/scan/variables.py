@@ -1,7 +1,7 @@
 """Sum up the reads of each name as a variable."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from envvars_core.scan.languages import language_of
 from envvars_core.scan.model import PRODUCT_PHASES, Read, Variable
@@ -9,15 +9,17 @@ from envvars_core.scan.standard import is_standard
 from envvars_core.scan.value_types import strongest
 
 
-def variable(name: str, found: Iterable[Read]) -> Variable:
-    reads = sorted(dict.fromkeys(found), key=lambda read: (read.path, read.line, read.column, read.phase))
+def variable(name: str, found: Mapping[Read, bool]) -> Variable:
+    """`found` says of each read whether it is only one of many in a loop."""
+    reads = sorted(found, key=lambda read: (read.path, read.line, read.column, read.phase))
     # What tests and scripts do with a product's variable says nothing about the product.
     telling = [read for read in reads if read.phase in PRODUCT_PHASES] or reads
-    defaults = Counter(read.default for read in telling if read.default is not None)
+    telling_most = [read for read in telling if not found[read]] or telling
+    defaults = Counter(read.default for read in telling_most if read.default is not None)
     # An empty default is mostly a way to avoid None.
     default = max(defaults, key=lambda each: (each != "", defaults[each]), default=None)
-    sources = (read.default_source for read in telling if read.default == default)
-    types = Counter(read.type for read in telling)
+    sources = (read.default_source for read in telling_most if read.default == default)
+    types = Counter(read.type for read in telling_most)
     return Variable(
         name=name,
         phases=tuple(sorted({read.phase for read in reads})),

@@ -10,10 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from envvars_core.scan import limits
 from envvars_core.scan.describe import Found
 from envvars_core.scan.graph import Node
-from envvars_core.scan.modules import place_of
 from envvars_core.scan.program import Piece, Program
 from envvars_core.scan.python.glance import AT_IMPORT
-from envvars_core.scan.references import References
 from envvars_core.scan.values import Frame, Instance, Value
 
 _ASSIGNED = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?=(?!=)")
@@ -58,9 +56,8 @@ def instance_site(frame: Frame | None) -> Node | None:
 
 
 class Ways:
-    def __init__(self, program: Program, references: References, found: Sequence[Found]) -> None:
+    def __init__(self, program: Program, found: Sequence[Found]) -> None:
         self._program = program
-        self._references = references
         #: Each handle, with those that it uses, in the order of their distance from the reads.
         self._leads_to: dict[Handle, list[Handle]] = {}
         self._reads: dict[Handle, list[Found]] = {}
@@ -86,18 +83,20 @@ class Ways:
             defined = self._add(use for handle in level for use in self._used(handle))
 
     def _add(self, uses: Iterable[tuple[Handle, Handle]]) -> list[Handle]:
-        new = []
+        """Take in the users that are new. Only the shortest ways to them are kept."""
+        new: dict[Handle, None] = {}
         for user, used in uses:
+            if used not in self._leads_to:
+                continue
             if user not in self._leads_to and len(self._leads_to) < limits.HANDLES + 4 * len(self._reads):
-                self._leads_to[user] = []
-                new.append(user)
-            if user in self._leads_to and used in self._leads_to:
+                self._leads_to[user], new[user] = [], None
+            if user in new or user in self._reads:
                 self._leads_to[user].append(used)
-        return new
+        return list(new)
 
     def _used(self, handle: Handle) -> Iterator[tuple[Handle, Handle]]:
         path, name = handle
-        users = self._program.sources.users(path, name.lstrip("."))
+        users = self._program.sources.users(path, name)
         if AT_IMPORT in users or self._program.layout.roles[path].phase == "build":
             self.ends[handle] = None
         yield from (((path, user), handle) for user in users if user != AT_IMPORT)
@@ -110,13 +109,12 @@ class Ways:
         pending, passed_on = list(by_file.items()), set[Handle]()
         while pending:
             path, names = pending.pop(0)
-            keys, stem = self._references.import_keys(path), place_of(path).rpartition("/")[2]
             plain = [name for name in names if not name.startswith(".")]
-            takers = sources.takers(stem, plain, keys) if plain else {}
-            methods = [
-                name[1:] for name in names if name.startswith(".") and len(sources.importers(keys)) <= _FEW
-            ]
-            for other, taken in sources.takers(None, methods, keys).items() if methods else ():
+            methods = [name[1:] for name in names if name.startswith(".")]
+            takers = self._program.importers.taking(path, plain) if plain else {}
+            for other, taken in (
+                self._program.importers.calling(path, methods, _FEW).items() if methods else ()
+            ):
                 takers.setdefault(other, []).extend(f".{name}" for name in taken)
             for script in layout.build_scripts if path in layout.loaded_by_build else ():
                 takers[script] = [name for name in names if sources.holds(script, name.lstrip("."))]

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 _IMPORT = re.compile(rb"import(?:[ \t]*\([^()]*\)|[ \t*\\](?:.*\\\r?\n)*.*)")
 _IMPORT_LEAD = re.compile(rb"(?:^|[;:])\s*(?:from[ \t.][\w. \t\x80-\xff]*?)?c?\Z")
 _PLAIN_IMPORT = re.compile(rb"(?:\nc?import|,)\s+([\w.]+)(?![\w.]|\s+as\b)")
+_FROM_PART = re.compile(rb"\nfrom [^ ]*")
+_DOTTED = re.compile(rb"(?:\.\w+)+")
 _STAR_IMPORT = re.compile(rb"(\w*)\s+c?import\s*\*")
 _FROM_PARENT = re.compile(rb"from\s*\.+\s+c?import")
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
@@ -51,9 +53,11 @@ def import_statements(data: bytes) -> bytes:
 def import_keys(statements: bytes) -> set[bytes]:
     """The words of some import statements, and keys for the imports that bring more than they name.
 
-    `=pkg` stands for `import pkg`, `*module` for a star import, and `.` for `from . import`.
+    `=pkg` stands for `import pkg`, `*module` for a star import, `.` for `from . import`, and `@name`
+    for what is imported itself, as opposed to what something is imported from.
     """
     keys = set(words(statements))
+    keys.update([b"@" + word for word in words(_FROM_PART.sub(b"", statements))])
     for line in re.findall(rb"\nc?import .*", statements):
         keys.update(b"=" + name.partition(b".")[0] for name in _PLAIN_IMPORT.findall(line))
     if b"*" in statements:
@@ -61,6 +65,17 @@ def import_keys(statements: bytes) -> set[bytes]:
     if _FROM_PARENT.search(statements):
         keys.add(b".")
     return keys
+
+
+def modules_reached(data: bytes, package: bytes) -> set[bytes]:
+    """The `@` keys for what a file reaches through a package's name: `pkg.module.name`."""
+    chains = (_DOTTED.match(data, at + len(package)) for at in occurrences(data, package))
+    return {
+        b"@" + name
+        for chain in chains
+        if chain and not data.endswith(b"from " + package, 0, chain.start())
+        for name in chain[0].split(b".")
+    }
 
 
 def attributes_of(data: bytes, statements: bytes, module: bytes) -> set[bytes]:
@@ -79,14 +94,19 @@ def attributes_of(data: bytes, statements: bytes, module: bytes) -> set[bytes]:
 
 
 def users(data: bytes, word: bytes) -> tuple[str, ...]:
-    """The names of what uses a word: functions, `.methods`, classes, variables, and AT_IMPORT."""
+    """The names of what uses a word or `.attribute`: functions, `.methods`, classes, variables, and AT_IMPORT."""
     found: set[bytes] = set()
+    is_attribute, word = word.startswith(b"."), word.lstrip(b".")
     for at in occurrences(data, word):
-        line = data.rfind(b"\n", 0, at) + 1
-        lead = data[line:at]
-        if alias := _ALIAS.match(data, at + len(word)):
+        end = at + len(word)
+        lead = data[(line := data.rfind(b"\n", 0, at) + 1) : at]
+        if alias := _ALIAS.match(data, end):
             found.add(alias[1])
-        elif b"#" not in lead and not lead.endswith((b"def ", b"class ")) and len(lead) < 500:
+            continue
+        # A bare name is mostly an annotation, or a function that is only handed on.
+        is_called = data[end : end + 1] in b"(.[" or lead.endswith((b"@", b" = "))
+        is_used = lead.endswith(b".") or (is_called and not is_attribute)
+        if is_used and b"#" not in lead and not lead.endswith((b"def ", b"class ")) and len(lead) < 500:
             found.update(_user_at(data, line, at))
     return tuple(sorted(name.decode("utf-8", "replace") for name in found - {word}))
 

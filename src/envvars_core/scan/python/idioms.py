@@ -44,6 +44,8 @@ def rewrite_call(call: Tree) -> Tree:
         module = str(args[0].value)
         if len(args) == 1 and all(part.isidentifier() for part in module.split(".")):
             return call.like(Op.IMPORT, value=module.partition(".")[0] if name == "__import__" else module)
+    if name == "next" and args[0].op is Op.COLLECT:
+        args[0].args[0].value = True
     if name in ("map", "filter") and plain and len(args) == 2:
         item = args[1].like(Op.NAME, value="<item>")
         applied = item if args[0].op is Op.CONST else call.like(Op.CALL, args[0], item, keys=("",))
