@@ -1,0 +1,122 @@
+"""The `readers` setting, for Python: functions, methods and classes that the user says are readers.
+
+A dotted name is resolved once, to a definition or an import, and its value followed from there.
+Searching for its last word instead would parse every `get` in the project.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from envvars_core.scan.graph import Node, Scope
+from envvars_core.scan.libraries.finder import Finder, attributes_of
+from envvars_core.scan.libraries.instances import CALL, sources_of
+from envvars_core.scan.lookups import Signature
+from envvars_core.scan.model import Reader
+from envvars_core.scan.modules import Module, place_of
+from envvars_core.scan.syntax import Op
+from envvars_core.scan.values import Class, Function
+
+
+def signature_of(reader: Reader, function: Scope | None = None) -> Signature:
+    """With the function's definition, an argument is found by position and by keyword alike."""
+    names = [each.name for each in function.parameters if not each.kind] if function else []
+    names = names[1:] if function and function.receiver else names
+
+    def places(place: int | str | None) -> tuple[int | str, ...]:
+        both = next(((number, name) for number, name in enumerate(names) if place in (number, name)), None)
+        return both or (() if place is None else (place,))
+
+    return Signature(
+        name=places(reader.name), default=places(reader.default), prefix=reader.prefix, type=reader.type
+    )
+
+
+class Declared:
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
+        self._evaluator = finder.evaluator
+        self._program = finder.evaluator.program
+        #: The project's functions and classes among the readers.
+        self.scopes: set[Scope] = set()
+
+    def callees(self, reader: Reader) -> Iterator[tuple[Node, Signature]]:
+        """The nodes whose value is a reader."""
+        parts = reader.function.split(".")
+        definitions = [*self._exported(parts), *self._defined(parts)]
+        for node in dict.fromkeys(definitions):
+            yield from self._own(node, reader)
+        if not definitions:
+            yield from self._outside(parts, reader)
+
+    def _exported(self, parts: list[str]) -> Iterator[Node]:
+        """What the name leads to, if it is one that the project's users could import."""
+        module, rest = self._program.layout.modules.resolve(".".join(parts), "")
+        nodes = self._evaluator.names.member(module, rest[0]) if isinstance(module, Module) and rest else []
+        for name in rest[1:]:
+            owners = [value.data for node in nodes for value in self._evaluator.anywhere(node)]
+            classes = [getattr(owner, "cls", owner) for owner in owners]
+            members = [self._evaluator.objects.member(cls, name) for cls in classes if isinstance(cls, Class)]
+            nodes = [member.node for member in members if member]
+        for node in nodes:
+            values = [value.data for value in self._evaluator.anywhere(node)]
+            scopes = [each.scope for each in values if isinstance(each, Function | Class)]
+            # A function that a factory makes is one of many, so only this name for it is meant.
+            yield from [scope.node for scope in scopes if scope.name == parts[-1]] or [node]
+
+    def _defined(self, parts: list[str]) -> Iterator[Node]:
+        """The definitions whose full name ends in this one."""
+        *qualifiers, word = parts
+        sources = self._program.sources
+        for path in sources.search("python", [word]):
+            place = place_of(path).split("/")
+            if not qualifiers or place[-len(qualifiers) :] == qualifiers:
+                node = self._program.file(path).names.value(word)
+                yield from [node] if node and node.op in (Op.FUNCTION, Op.CLASS) else []
+            elif place[len(place) - len(qualifiers) + 1 :] == qualifiers[:-1] and sources.holds(
+                path, qualifiers[-1]
+            ):
+                owner = self._program.file(path).names.value(qualifiers[-1])
+                node = owner.defined.members.value(word) if owner and owner.op is Op.CLASS else None
+                yield from [node] if node else []
+
+    def _own(self, node: Node, reader: Reader) -> Iterator[tuple[Node, Signature]]:
+        scope = node.defined if node.op in (Op.FUNCTION, Op.CLASS) else None
+        self.scopes.update([scope] if scope else [])
+        references = self._finder.references
+        if scope and scope.name == "__init__" and scope.owner:
+            yield from self._own(scope.owner.node, reader)
+        elif scope and scope.name == CALL and scope.owner:
+            yield from ((each, signature_of(reader, scope)) for each in references.instances(scope.owner))
+        elif scope and scope.kind == "class":
+            init = self._evaluator.objects.member(references.class_value(scope), "__init__")
+            function = init.node.defined if init and init.node.op is Op.FUNCTION else None
+            # Making the object may only declare the variable.
+            signature = replace(signature_of(reader, function), deferred=True)
+            yield node, signature
+            yield from (
+                (each, signature)
+                for each in self._constructors(references.family(scope)[1:], init and init.node)
+            )
+        else:
+            yield node, signature_of(reader, scope)
+
+    def _outside(self, parts: list[str], reader: Reader) -> Iterator[tuple[Node, Signature]]:
+        finder, package, signature = self._finder, parts[0], signature_of(reader)
+        paths = list(self._program.sources.search("python", [package]))
+        holders = finder.imported(paths, package, [".".join(parts)])
+        yield from (
+            (node, signature) for node in (*holders, *self._constructors(finder.subclasses(holders), None))
+        )
+        # The name may as well be a method's, or an attribute of an object that the project makes.
+        for source in sources_of(finder, finder.imported(paths, package, [".".join(parts[:-1])])):
+            yield from ((call.args[0], signature) for call, _, _ in source.calls(parts[-1:]))
+
+    def _constructors(self, subclasses: list[Scope], inherited: Node | None) -> Iterator[Node]:
+        """The ways in which subclasses run the constructor of a class that is a reader."""
+        for cls in subclasses:
+            objects, value = self._evaluator.objects, self._finder.references.class_value(cls)
+            own, above = (objects.member(value, "__init__", after) for after in (None, cls))
+            if (own and own.node) is inherited:
+                yield cls.node
+            elif (above and above.node) is inherited:
+                yield from attributes_of(self._finder.supers(cls), "__init__")

@@ -1,0 +1,116 @@
+"""django-environ: `env.bool("NAME", False)`, with the object's prefix, casts and defaults."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from envvars_core.scan.evaluate import Evaluator
+from envvars_core.scan.graph import Node
+from envvars_core.scan.libraries.annotations import named_type
+from envvars_core.scan.libraries.finder import Finder
+from envvars_core.scan.libraries.instances import CALL, MethodCall, Source, Use, merged, sources_of
+from envvars_core.scan.lookups import Details, Lookup, Signature
+from envvars_core.scan.syntax import Op
+from envvars_core.scan.values import Frame, Instance, Items, Lazy, Value, Values
+
+_PLAIN = Signature(name=(0, "var"), default=(1, "default"), raises=True)
+#: These take a cast before the default.
+_CASTING = replace(_PLAIN, default=(2, "default"))
+#: The variable that a method reads when it is given none.
+_IMPLIED = {
+    method + ending: f"{subject}_URL"
+    for method, subject in [
+        ("db", "DATABASE"),
+        *[(m, m.upper()) for m in ("cache", "email", "search", "channels")],
+    ]
+    for ending in ("", "_url")
+}
+_METHODS = {
+    **dict.fromkeys((CALL, "get_value", "dict"), _CASTING),
+    **dict.fromkeys(("list", "tuple"), replace(_CASTING, type="list")),
+    **dict.fromkeys(("str", "unicode", "bytes", "json", "url", *_IMPLIED), _PLAIN),
+    "bool": replace(_PLAIN, type="bool"),
+    "int": replace(_PLAIN, type="int"),
+    "float": replace(_PLAIN, type="float"),
+    "path": replace(_PLAIN, type="path"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Call(MethodCall):
+    errors = frozenset({"ImproperlyConfigured"})
+
+    def name_argument(self, evaluator: Evaluator, frame: Frame | None) -> Lazy:
+        given = super().name_argument(evaluator, frame)
+        return Value(_IMPLIED.get(self.method)) if given == Value(None) else given
+
+    def prefixes(self, use: Use) -> Values:
+        evaluator, source = use.settled.evaluator, use.source
+        if assigned := _assigned_prefix(source, self.node):
+            return (Value(use.settled.text(source.finder.at(assigned))),)
+        cls = source.cls and source.finder.references.class_value(source.cls)
+        if cls and evaluator.objects.writers(cls, "prefix"):
+            values = evaluator.objects.attribute(Value(Instance(cls, use.made)), "prefix", use.call)
+            return [Value(use.settled.text(value)) for value in evaluator.results(values)]
+        return (Value(""),)
+
+    def own_default(self, use: Use, name: str) -> Lazy | None:
+        return _scheme(use, name)[1]
+
+    def describe(self, use: Use, name: str) -> Details:
+        settled, arguments = use.settled, use.arguments
+        if self.method not in (CALL, "get_value"):
+            return Details(type=self.signature.type, choices=settled.choices(arguments.get("choices")))
+        declared, default = _scheme(use, name)
+        cast = settled.value(arguments.get(1, "cast")) or settled.value(declared)
+        if cast is None:
+            return Details(type=settled.literal_type(arguments.get(2, "default") or default))
+        return Details(type="list" if isinstance(cast, Items) else named_type(cast))
+
+
+def lookups(finder: Finder, paths: list[str]) -> Iterable[Lookup]:
+    found: list[Lookup] = []
+    plain, with_files = (
+        finder.imported(paths, "environ", [f"environ.{name}", f"environ.environ.{name}"])
+        for name in ("Env", "FileAwareEnv")
+    )
+    sources = [*sources_of(finder, plain), *sources_of(finder, with_files, reads_files=True)]
+    for holder in (holder for source in sources for holder in source.holders):
+        # `in` asks for the name as it is written, with no prefix.
+        tests = [user for user in holder.users if user.op is Op.CONTAINS and user.args[0] is holder]
+        found += [Lookup(test, Signature(tests=True)) for test in tests]
+    return [*found, *merged(call for source in sources for call in _calls(source))]
+
+
+def _calls(source: Source) -> Iterator[MethodCall]:
+    for call, holder, method in source.calls(_METHODS):
+        yield _Call(call, _METHODS[method], method=method, sources={source: holder})
+
+
+def _scheme(use: Use, name: str) -> tuple[Lazy | None, Lazy | None]:
+    """The cast and the default that the constructor was given for a name."""
+    entry = use.settings.get(name)
+    pair = use.settled.items(entry)
+    return (pair[0], pair[1]) if len(pair) == 2 else (entry, None)
+
+
+def _assigned_prefix(source: Source, call: Node) -> Node | None:
+    """What `env.prefix = ...` has set by the time of a call."""
+    if source.maker is None:
+        return None
+    names = {name for holder in source.holders for name in (*holder.bound, holder.word) if name}
+    for file in dict.fromkeys((call.file, source.maker.file)):
+        pieces = file.pieces_with("prefix", attribute=True)
+        file.program.load(pieces)
+        scopes = [scope for piece in pieces for scope in piece.scopes]
+        found = [
+            value
+            for scope in scopes
+            if scope.function in (None, call.scope.function, source.maker.scope.function)
+            for name, value in scope.bindings.items()
+            if name.endswith(".prefix") and name.removesuffix(".prefix") in names
+            # Code in a function runs after the file's own statements, wherever they stand.
+            if file is not call.file or scope.function is not call.scope.function or value.start < call.start
+        ]
+        if found:
+            return max(found, key=lambda value: (value.scope.function is call.scope.function, value.start))
+    return None

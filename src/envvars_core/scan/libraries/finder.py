@@ -1,0 +1,92 @@
+"""Find where a project uses something from another package, by what it imports and never by spelling."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from envvars_core.scan.evaluate import Evaluator
+from envvars_core.scan.graph import Node, Scope
+from envvars_core.scan.references import References
+from envvars_core.scan.syntax import Op
+from envvars_core.scan.values import External, Thunk
+
+
+class Finder:
+    def __init__(self, evaluator: Evaluator, references: References) -> None:
+        self.evaluator = evaluator
+        self.references = references
+
+    def at(self, node: Node) -> Thunk:
+        """A node, whoever calls the function that it is in."""
+        return Thunk(node, self.evaluator.calls.open_frame(node.scope.function))
+
+    def nodes_near(self, paths: Iterable[str], word: str) -> list[Node]:
+        """All nodes of the pieces that hold a word."""
+        program = self.evaluator.program
+        pieces = [piece for path in paths for piece in program.file(path).pieces_with(word)]
+        program.load(pieces)
+        for piece in pieces:
+            program.report_losses(piece, word)
+        return [node for piece in pieces for node in piece.nodes]
+
+    def imported(self, paths: Iterable[str], package: str, wanted: Collection[str]) -> list[Node]:
+        """The nodes that hold any of some dotted names, starting from the imports of their package."""
+        pending = []
+        for node in self.nodes_near(paths, package):
+            if node.op is Op.IMPORT and str(node.value).partition(".")[0] == package:
+                if node.word == "*":
+                    pending += self._starred(node, wanted)
+                else:
+                    pending += [(node, path) for path in self.outside_paths(self.at(node))]
+        found, seen = [], set()
+        while pending:
+            node, path = step = pending.pop()
+            if step in seen or not any(f"{each}.".startswith(f"{path}.") for each in wanted):
+                continue
+            seen.add(step)
+            holders = self.references.holders(node)
+            found += holders if path in wanted else []
+            pending += [(user, f"{path}.{user.word}") for user in attributes_of(holders)]
+        return list(dict.fromkeys(found))
+
+    def _starred(self, star: Node, wanted: Collection[str]) -> Iterator[tuple[Node, str]]:
+        names, module = self.evaluator.names, str(star.value).removesuffix("*")
+        for path in wanted if module[:-1] in names.stars(star.file) else ():
+            word = path.removeprefix(module).partition(".")[0]
+            for node in self.evaluator.program.references([star.file.path], word):
+                if node.op is Op.NAME and not names.bindings(node):
+                    yield node, module + word
+
+    def outside_paths(self, at: Thunk) -> list[str]:
+        return [value.data.path for value in self.evaluator.attempt(at) if isinstance(value.data, External)]
+
+    def subclasses(self, holders: Iterable[Node]) -> list[Scope]:
+        """The project's classes that derive, however remotely, from what some nodes hold."""
+        direct = [
+            user.defined
+            for holder in holders
+            for user in holder.users
+            if user.op is Op.CLASS and not user.keys[user.args.index(holder)]
+        ]
+        return list(dict.fromkeys(each for cls in direct for each in self.references.family(cls)))
+
+    def calls(self, callee: Node) -> list[Node]:
+        """The calls of a node's value, under whatever name."""
+        return calls_of(self.references.holders(callee))
+
+    def overrides(self, cls: Scope, name: str) -> bool:
+        """Whether a class, or one of its bases in the project, defines a name."""
+        return self.evaluator.objects.member(self.references.class_value(cls), name) is not None
+
+    def supers(self, cls: Scope) -> list[Node]:
+        """The `super()` calls in a class's methods."""
+        names = self.evaluator.program.references([cls.file.path], "super")
+        return [call for call in calls_of(names) if call.scope.owner is cls]
+
+
+def calls_of(callees: Iterable[Node]) -> list[Node]:
+    return [user for each in callees for user in each.users if user.op is Op.CALL and user.args[0] is each]
+
+
+def attributes_of(owners: Iterable[Node], name: str | None = None) -> list[Node]:
+    """The attributes read on some nodes: all, or those with one name."""
+    users = (user for owner in owners for user in owner.users)
+    return [user for user in users if user.op is Op.ATTR and name in (None, user.word)]

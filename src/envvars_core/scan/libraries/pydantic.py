@@ -1,0 +1,172 @@
+"""pydantic-settings, and pydantic 1's `BaseSettings`: every field of a settings class is a variable.
+
+A field's names depend on the class that inherits it and on the fields that it is nested in. So they
+are gathered class by class, and then kept in one lookup at the place where the field is written.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from envvars_core.scan import limits, notes
+from envvars_core.scan.evaluate import Evaluator
+from envvars_core.scan.graph import Node, Scope
+from envvars_core.scan.libraries.finder import Finder, calls_of
+from envvars_core.scan.libraries.pydantic_config import Config, config_of, overrides
+from envvars_core.scan.libraries.pydantic_fields import ModelField, fields_of
+from envvars_core.scan.libraries.settled import Settled
+from envvars_core.scan.lookups import Details, Lookup, Signature
+from envvars_core.scan.syntax import Op
+from envvars_core.scan.values import GAP, Class, Frame, Lazy, Picks, Thunk, Value, Values
+
+_CURRENT = ("pydantic_settings.BaseSettings", "pydantic_settings.main.BaseSettings")
+_LEGACY = tuple(f"pydantic{v}{m}.BaseSettings" for v in ("", ".v1") for m in ("", ".env_settings"))
+_SIGNATURE = Signature(deferred=True)
+#: The hooks by which a class chooses its sources, in both versions.
+_HOOKS = ("settings_customise_sources", "customise_sources")
+
+
+@dataclass(frozen=True, eq=False)
+class Setting(Lookup):
+    written_default: Lazy | None = None
+    variables: dict[str, Details] = field(default_factory=dict)
+
+    def name_argument(self, evaluator: Evaluator, frame: Frame | None) -> Lazy:
+        return Thunk(self.node, frame, self.node.scope.piece.statement_around(self.node.start))
+
+    def names(self, evaluator: Evaluator, frame: Frame | None) -> Values:
+        return [Value(name) for name in self.variables]
+
+    def default(self, evaluator: Evaluator, frame: Frame | None) -> Lazy | None:
+        return self.written_default
+
+    def details(self, evaluator: Evaluator, frame: Frame | None, name: str, picks: Picks) -> Details:
+        return self.variables[name]
+
+
+def lookups(finder: Finder, paths: list[str]) -> Iterator[Lookup]:
+    holders = [
+        *finder.imported(paths, "pydantic_settings", _CURRENT),
+        *finder.imported(paths, "pydantic", _LEGACY),
+    ]
+    settings: dict[Node, Setting] = {}
+    for scope in finder.subclasses(holders):
+        try:
+            variables = list(_variables(finder, scope))
+        except limits.LimitError:
+            yield Setting(scope.node, _SIGNATURE, variables={GAP: Details()})
+            continue
+        for each, name, details in variables:
+            setting = Setting(each.node, _SIGNATURE, written_default=each.default)
+            settings.setdefault(each.node, setting).variables.setdefault(name, details)
+    yield from settings.values()
+
+
+def _variables(finder: Finder, scope: Scope) -> Iterator[tuple[ModelField, str, Details]]:
+    settled, cls = Settled(finder.evaluator), finder.references.class_value(scope)
+    legacy = not set(_CURRENT).intersection(finder.evaluator.objects.outside_bases(cls))
+    config = config_of(settled, cls, legacy=legacy)
+    if _uses_environment(settled, cls):
+        for changes in _uses(finder, cls):
+            yield from _Model(settled, config | changes, legacy=legacy).variables(cls)
+
+
+def _uses(finder: Finder, cls: Class) -> list[Config]:
+    """How the configuration is changed in each place that makes an instance."""
+    settled, holders = Settled(finder.evaluator), finder.references.holders(cls.scope.node)
+    found = [overrides(settled, finder.at(call)) for call in calls_of(holders)]
+    is_factory = any("default_factory" in user.keys for holder in holders for user in holder.users)
+    # A base class that is never made itself has no variables but those of its subclasses.
+    if is_factory or (not found and len(finder.references.family(cls.scope)) == 1):
+        found.append({})
+    own: Config = {}
+    if (init := finder.evaluator.objects.member(cls, "__init__")) and init.node.op is Op.FUNCTION:
+        for node in init.node.defined.nodes:
+            if node.op is Op.CALL and node.args[0].word == "__init__":
+                own |= overrides(settled, finder.at(node))
+    return [own | changes for changes in found]
+
+
+def _uses_environment(settled: Settled, cls: Class) -> bool:
+    """False if the class chooses its sources, and leaves the environment out."""
+    objects = settled.evaluator.objects
+    holder = settled.value(objects.member(cls, "Config"))
+    hook = objects.member(cls, _HOOKS[0]) or (isinstance(holder, Class) and objects.member(holder, _HOOKS[1]))
+    if not hook or hook.node.op is not Op.FUNCTION:
+        return True
+    function = hook.node.defined
+    source = next((each.node for each in function.parameters if each.name == "env_settings"), None)
+    if source is None or source.users or function.result is source:
+        return True
+    # It may make a source of its own, whose class may be the project's.
+    for node in (node for node in function.nodes if node.op is Op.CALL):
+        for value in settled.evaluator.anywhere(node.args[0]):
+            data = value.data
+            paths = objects.outside_bases(data) if isinstance(data, Class) else [getattr(data, "path", "")]
+            if any(path.endswith(".EnvSettingsSource") for path in paths):
+                return True
+    return False
+
+
+@dataclass(frozen=True)
+class _Model:
+    """The naming rules of one settings class."""
+
+    settled: Settled
+    config: Mapping[str, Lazy]
+    legacy: bool
+
+    def variables(self, cls: Class) -> Iterator[tuple[ModelField, str, Details]]:
+        prefix = self.settled.text(self.config.get("env_prefix"))
+        target = self.settled.value(self.config.get("env_prefix_target")) or "variable"
+        for each in fields_of(self.settled, cls, self.config, legacy=self.legacy):
+            names = [("" if target == "variable" else prefix) + alias for alias in each.aliases]
+            names += [("" if target == "alias" else prefix) + each.name] if each.by_name else []
+            yield from self._named(each, names, (cls.scope,), Details(required=each.required))
+
+    def _named(
+        self, each: ModelField, names: list[str], within: tuple[Scope, ...], details: Details
+    ) -> Iterator[tuple[ModelField, str, Details]]:
+        if self.settled.value(self.config.get("case_sensitive")) is not True:
+            names = [name.upper() for name in names]
+        names = list(dict.fromkeys(names))
+        parts = list(self._parts(each, names, within, required=bool(details.required)))
+        details = replace(
+            details,
+            type=each.shape.type or "str",
+            choices=each.shape.choices,
+            # Its parts, or another of its names, may be set instead.
+            required=details.required and not parts and len(names) == 1,
+            description=each.description or _doc_comment(each.node),
+        )
+        for number, name in enumerate(names, 1):
+            yield each, name, replace(details, fallbacks=tuple(n for n in names[number:] if GAP not in n))
+        yield from parts
+
+    def _parts(
+        self, outer: ModelField, names: list[str], within: tuple[Scope, ...], *, required: bool
+    ) -> Iterator[tuple[ModelField, str, Details]]:
+        """The variables for the fields of a nested model, or the keys of a dict."""
+        settled = self.settled
+        delimiter = settled.text(self.config.get("env_nested_delimiter"))
+        splits = settled.value(self.config.get("env_nested_max_split"))
+        if not delimiter or (isinstance(splits, int) and 0 < splits < len(within)):
+            return
+        if outer.shape.mapping:
+            for name in names:
+                yield outer, name + delimiter + GAP, Details(type="str", required=False, has_default=False)
+        supplied = settled.arguments(settled.value(outer.default)).keywords
+        for cls in (cls for cls in outer.shape.classes if cls.scope not in within):
+            config = config_of(settled, cls, legacy=self.legacy)
+            for each in fields_of(settled, cls, config, legacy=self.legacy, nested=True):
+                keys = [*each.aliases, *([each.name] if each.by_name else [])]
+                details = Details(
+                    required=required and each.required and len(outer.shape.classes) == 1,
+                    has_default=each.name not in supplied,
+                )
+                inner = [name + delimiter + key for name in names for key in keys]
+                yield from self._named(each, inner, (*within, cls.scope), details)
+
+
+def _doc_comment(node: Node) -> str | None:
+    statement = node.scope.piece.statement_around(node.start)
+    return statement and notes.doc_comment(node.file, statement)
