@@ -8,6 +8,7 @@ from sphinx.util.typing import ExtensionMetadata
 
 from envvars_core.version import __version__
 from sphinx_envvars import devices, inputs, objects, project
+from sphinx_envvars.options import directive as options
 from sphinx_envvars.render.tables import undo_unfit_tables
 from sphinx_envvars.variables import directive as variables
 
@@ -22,6 +23,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     inputs.setup(app)
     objects.setup(app)
     variables.setup(app)
+    options.setup(app)
     devices.setup(app)
     app.connect("doctree-resolved", undo_unfit_tables)
     app.connect("config-inited", _add_static_folder)

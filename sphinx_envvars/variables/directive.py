@@ -1,5 +1,6 @@
 """The `envvars` directive: choose variables, and sort them into sections."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from sphinx_envvars.render.view import Section, Setting
 from sphinx_envvars.variables import drift
 from sphinx_envvars.variables.wording import describe, phases_of
 
+_NEEDS_A_SCAN = re.compile(rb"(?:\.\. |\{)(?:envvars|config-options)(?:::|\})")
 _PHASE_HEADINGS: dict[tuple[str, ...], Section] = {
     ("build",): Section(
         title="Build time",
@@ -123,7 +125,7 @@ def _scan_before_forking(app: Sphinx, env: BuildEnvironment, pages: list[str]) -
         # Reading the page meets the same fault, and reports it in its place.
         with suppress(EnvvarsError, OSError):
             sources = (Path(env.doc2path(page)).read_bytes() for page in pages)
-            if any(b".. envvars::" in source or b"{envvars}" in source for source in sources):
+            if any(_NEEDS_A_SCAN.search(source) for source in sources):
                 get_reference(env)
 
 

@@ -19,6 +19,7 @@ from envvars_core.scan.model import Phase, ScanResult, Variable
 
 if TYPE_CHECKING:
     from envvars_core.adopt.documents import Documented
+    from envvars_core.options.merge import Options
 
 #: The phases that each value of the registry's `phase` stands for.
 STATED_PHASES: dict[str, tuple[Phase, ...]] = {"build": ("build",), "run": ("run",), "both": ("build", "run")}
@@ -48,6 +49,13 @@ class Reference:
     def has_pages(self) -> bool:
         """Whether hand-written pages document any of the variables."""
         return any(entry.page for entry in self.entries)
+
+    @cached_property
+    def options(self) -> "Options":
+        """The project's config classes. They are read when first asked for."""
+        from envvars_core.options.merge import Options
+
+        return Options(self)
 
     @cached_property
     def _entries(self) -> dict[str, Entry]:

@@ -7,7 +7,7 @@ the baseline are dealt with here, once, so that the command line and Sphinx cann
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from envvars_core.check import agreement, coverage, mentions
+from envvars_core.check import agreement, coverage, mentions, options
 from envvars_core.check.baseline import Known, load_baseline
 from envvars_core.check.ignores import IgnoreComments
 from envvars_core.check.model import Finding, Rule
@@ -26,6 +26,10 @@ SOURCES: tuple[tuple[Rule, Callable[[Reference], Iterable[Finding]]], ...] = (
     (Rule.TRUTHY_FLAG, agreement.truthy_flag),
     (Rule.CONFLICTING_DEFAULTS, agreement.conflicting_defaults),
     (Rule.UNKNOWN_MENTION, mentions.unknown_mention),
+    (Rule.UNKNOWN_OPTION, options.unknown_option),
+    (Rule.MISSING_DESCRIPTION, options.missing_description),
+    (Rule.DEFAULT_MISMATCH, options.default_mismatch),
+    (Rule.UNREADABLE_FILE, options.unreadable_file),
 )
 
 #: Each place of these needs its own fix. The other rules report a subject at its first place only.

@@ -1,0 +1,1 @@
+"""`.. config-options::`: the directive, its wording, and the links from variables to options."""

@@ -1,0 +1,86 @@
+"""The link from a variable's entry to the options that take their default from it.
+
+Which options are on a page is known only when all pages are read. So the link is added when a page is
+written, and a page is written again when its links change. Hand-written entries get one too.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, cast
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.transforms.post_transforms import SphinxPostTransform
+
+from sphinx_envvars.inputs import rewrite
+from sphinx_envvars.pagedata import PageData
+from sphinx_envvars.render.prose import ProseParser
+from sphinx_envvars.render.text import Writer, line, span
+from sphinx_envvars.render.view import Link, Section, joined
+
+#: Pairs of a variable and an option that links to it.
+_ties: PageData[tuple[str, str]] = PageData("ties")
+#: The variables that have an entry on each page.
+_shown: PageData[str] = PageData("shown")
+
+
+def note_options(env: BuildEnvironment, section: Section) -> None:
+    """Record the variables that the defaults on the current page link to."""
+    for setting in section.settings:
+        for part in setting.default:
+            if isinstance(part, Link) and part.objtype == "envvar":
+                _ties.add(env, (part.target, setting.name))
+    for inner in section.sections:
+        note_options(env, inner)
+
+
+def _entries(doctree: nodes.document) -> Iterator[tuple[addnodes.desc, set[str]]]:
+    """Each variable's entry, with its names. Its aliases are only in the index entries before it."""
+    for entry in list(doctree.findall(addnodes.desc)):
+        index = entry.previous_sibling()
+        if entry.get("objtype") == "envvar" and isinstance(index, addnodes.index):
+            yield entry, {text.rpartition("; ")[2] for _kind, text, *_ in index["entries"]}
+
+
+def _note_entries(app: Sphinx, doctree: nodes.document) -> None:
+    for _entry, names in _entries(doctree):
+        for name in sorted(names):
+            _shown.add(app.env, name)
+
+
+def _settled(env: BuildEnvironment) -> set[tuple[str, str]]:
+    ties: set[tuple[str, str]] = vars(env).get("envvars_settled_ties", set())
+    return ties
+
+
+def _settle(_app: Sphinx, env: BuildEnvironment) -> None:
+    ties = {tie for _page, tie in _ties.items(env)}
+    changed = {variable for variable, _option in ties ^ _settled(env)}
+    rewrite(env, [page for page, name in _shown.items(env) if name in changed])
+    vars(env)["envvars_settled_ties"] = ties
+
+
+class _AddLinks(SphinxPostTransform):
+    # Before Sphinx resolves links.
+    default_priority = 5
+
+    def run(self, **_options: Any) -> None:
+        ties = _settled(self.env)
+        writer = Writer(ProseParser(self.document, Path()), self.env.docname)
+        for entry, names in _entries(self.document) if ties else ():
+            if options := sorted({option for variable, option in ties if variable in names}):
+                links = joined([(Link("confval", option),) for option in options])
+                note = span(writer.inline(("Sets the default of ", *links, ".")), "envvars-note")
+                # In a table, the entry is only the name in the first cell.
+                holder = entry.parent.parent if "envvars-name" in entry["classes"] else entry
+                cast(nodes.Element, holder[-1]).append(line([note], "envvars-notes"))
+
+
+def setup(app: Sphinx) -> None:
+    _ties.connect(app)
+    _shown.connect(app)
+    app.connect("doctree-read", _note_entries)
+    app.connect("env-updated", _settle, priority=200)
+    app.add_post_transform(_AddLinks)

@@ -1,0 +1,78 @@
+"""The `config-options` directive: find a class, and list its options and those of the classes it holds."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from docutils import nodes
+from docutils.parsers.rst import directives
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+
+from envvars_core.errors import EnvvarsError
+from envvars_core.options.misses import explain
+from envvars_core.options.model import ConfigClass, Miss
+from sphinx_envvars.directive import COMMON_OPTIONS, Options, SettingsDirective
+from sphinx_envvars.options import backlinks
+from sphinx_envvars.options.wording import Describer
+from sphinx_envvars.project import get_reference, source_linker
+from sphinx_envvars.render.view import Section, Setting
+
+
+class ConfigOptionsDirective(SettingsDirective):
+    required_arguments = 1
+    option_spec = Options(COMMON_OPTIONS, recursive=directives.flag)
+
+    def run(self) -> list[nodes.Node]:
+        request = _Request(self.root, self.arguments[0], "recursive" in self.options)
+        # Two classes may well hold the same third one. Two of one name would share their options' names.
+        output = self.show(request.view, scope=request.label)
+        if "no-index" not in self.options:
+            with suppress(EnvvarsError):  # `show` has reported it.
+                backlinks.note_options(self.env, request.view(self.env))
+        return output
+
+
+@dataclass(frozen=True)
+class _Request:
+    root: Path
+    name: str
+    recursive: bool
+
+    @property
+    def label(self) -> str:
+        return self.name.replace(":", ".").rpartition(".")[2]
+
+    def view(self, env: BuildEnvironment) -> Section:
+        reference = get_reference(env, self.root)
+        catalog = reference.options.catalog
+        found = catalog.get(self.name)
+        if isinstance(found, Miss):
+            raise EnvvarsError("{}\n  help: {}".format(*explain(catalog, self.name, found)))
+        describer = Describer(reference, source_linker(env, self.root))
+        # A class that is exported under another name is known by that one.
+        is_renamed = self.label != found.id.name.rpartition(".")[2]
+        section = _section(describer, found, self.label if is_renamed else found.id.name)
+        if not self.recursive:
+            return section
+        classes = [found]
+        for cls in classes:
+            classes += [held for held in describer.held_by(cls) if held not in classes]
+        inner = [replace(_section(describer, cls, cls.id.name), title=cls.id.name) for cls in classes[1:]]
+        return replace(section, sections=(*section.sections, *inner))
+
+
+def _section(describer: Describer, cls: ConfigClass, label: str) -> Section:
+    groups: dict[str | None, list[Setting]] = {}
+    for option in describer.public(cls):
+        groups.setdefault(option.group, []).append(describer.setting(cls, label, option))
+    return Section(
+        intro=describer.intro(cls, label),
+        settings=tuple(groups.get(None, ())),
+        sections=tuple(Section(title=title, settings=tuple(groups[title])) for title in groups if title),
+    )
+
+
+def setup(app: Sphinx) -> None:
+    app.add_directive("config-options", ConfigOptionsDirective)
+    backlinks.setup(app)

@@ -1,0 +1,89 @@
+"""From a dotted name to a class, where no importing file says which folders are on the path.
+
+Any folder outside a package may be. Code that ships comes before tests and examples; between equals
+nothing is guessed.
+"""
+
+from collections.abc import Iterator
+
+from envvars_core.options.lookup import Definition, Lookup
+from envvars_core.options.model import ClassId, Miss
+from envvars_core.scan.limits import LimitError
+from envvars_core.scan.modules import Module, place_of
+from envvars_core.scan.values import Built, Class, External, Function, Thunk, Value
+
+
+def find_class(lookup: Lookup, wanted: str | ClassId) -> Definition | Miss:
+    if isinstance(wanted, ClassId):
+        return _inside(lookup, place_of(wanted.path), wanted.name.split("."))
+    layout = lookup.evaluator.program.layout
+    ranks: dict[Definition, tuple[bool, bool]] = {}
+    miss = Miss()
+    for folder, place, rest in _modules(lookup, wanted.replace(":", ".").split(".")):
+        found = _inside(lookup, place, rest)
+        if isinstance(found, Definition):
+            ships = layout.roles[layout.modules.files[place][0]].phase == "run"
+            ranks.setdefault(found, (not ships, folder not in ("", "src")))
+        elif not miss.instead:
+            miss = found
+    best = [found for found, rank in ranks.items() if rank == min(ranks.values())]
+    if len(best) > 1:
+        return Miss(rivals=tuple(sorted(found.id.path for found in best)))
+    return best[0] if best else miss
+
+
+def _modules(lookup: Lookup, names: list[str]) -> Iterator[tuple[str, str, list[str]]]:
+    """Each module that the name may begin with: the folder it is imported from, its place, and the rest."""
+    program = lookup.evaluator.program
+    modules = program.layout.modules
+    for length in range(len(names), 0, -1):
+        tail, rest = "/".join(names[:length]), names[length:]
+        for place in modules.files:
+            if f"/{place}".endswith(f"/{tail}"):
+                folder = place.removesuffix(tail).rstrip("/")
+                # A stray `__init__.py` in `src` does not make it a package.
+                if not folder or modules.top_package(folder) in (None, "") or folder.endswith("src"):
+                    yield folder, place, rest
+        if "" in modules.packages and names[0] == program.sources.root.resolve().name:
+            place = "/".join(names[1:length])
+            if place in modules.files:
+                yield "", place, rest
+
+
+def _inside(lookup: Lookup, place: str, names: list[str]) -> Definition | Miss:
+    data: object = Module((place,))
+    for name in names:
+        data = _member(lookup, data, name)
+    if isinstance(data, Class):
+        return Definition(data.scope.node)
+    if isinstance(data, Built) and (made := lookup.definition(data.site.node)):
+        return made
+    if isinstance(data, External):
+        return Miss(instead=f"is {data.path}, which comes from outside the project")
+    if isinstance(data, Module | Function):
+        return Miss(instead=f"is a {type(data).__name__.lower()}, not a class")
+    return Miss(instead=None if data is None else "is not defined by a `class` statement")
+
+
+def _member(lookup: Lookup, owner: object, name: str) -> object:
+    """What an attribute of a module or class is, a class if it can be one; None if there is none."""
+    evaluator = lookup.evaluator
+    values: list[object] = []
+    if isinstance(owner, Class) and (member := lookup.objects.member(owner, name)):
+        values = lookup.values(member)
+    elif isinstance(owner, Module):
+        bound = evaluator.names.member(owner, name)
+        values = [data for node in bound for data in lookup.values(node)]
+        if not bound and (child := evaluator.program.layout.modules.child(owner, name)):
+            values = [child]
+        elif not bound and (hooks := evaluator.names.member(owner, "__getattr__")):
+            values = _exported_lazily(lookup, owner, name, Thunk(hooks[0], None))
+    return next((data for data in values if isinstance(data, Class)), values[0] if values else None)
+
+
+def _exported_lazily(lookup: Lookup, module: Module, name: str, hook: Thunk) -> list[object]:
+    try:
+        values = lookup.evaluator.results(lookup.objects.attribute(Value(module), name, hook))
+    except LimitError:
+        return []
+    return [value.data for value in values if isinstance(value.data, Class)]

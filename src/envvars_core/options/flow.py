@@ -1,0 +1,108 @@
+"""Trace a default back through names and calls, to the places where it may read the environment.
+
+Whether a place does is for the scan to say. It knows wrappers, libraries and the `readers` setting, and
+this way an option and its variable cannot disagree.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from envvars_core.options.lookup import REFERENCES, Lookup, place_of
+from envvars_core.options.model import Flow
+from envvars_core.scan.describe import as_typed
+from envvars_core.scan.graph import Node
+from envvars_core.scan.syntax import Op
+from envvars_core.scan.values import Table, Thunk, frame_of
+
+#: Functions and methods whose result is still the variable's value, in another form.
+_CONVERSIONS = frozenset(
+    {"int", "float", "bool", "str", "Path", "list", "tuple", "set", "loads", "strtobool", "SecretStr"}
+    | {"expanduser", "abspath", "Decimal", "literal_eval"}
+)
+_METHODS = frozenset({"strip", "lower", "upper", "casefold", "split", "expanduser", "resolve", "absolute"})
+_MAY_READ = frozenset({Op.CALL, Op.INDEX, Op.ATTR, Op.CONTAINS, Op.LOOKUP})
+_MOST_NODES = 2000
+_DEEPEST_CALL = 5
+
+
+def trace(lookup: Lookup, values: Sequence[Thunk], fillers: Sequence[Thunk] = ()) -> Flow:
+    """`fillers` are what the constructor puts in the place of a default of None."""
+    tracer = _Tracer(lookup)
+    direct = tracer.walk([*values, *fillers], direct=True)
+    last = next((each for each in direct if each.node.op is Op.OR), None)
+    places = [
+        tuple(dict.fromkeys(place_of(each.node) for each in found if each.node.op in _MAY_READ))
+        for found in (direct, tracer.walk(values, direct=False))
+    ]
+    return Flow(
+        direct=places[0],
+        inputs=places[1],
+        last_resort=last and as_typed(lookup.constant(Thunk(last.node.args[1], last.frame))),
+    )
+
+
+class _Tracer:
+    def __init__(self, lookup: Lookup) -> None:
+        self._lookup = lookup
+        self._evaluator = lookup.evaluator
+
+    def walk(self, starts: Sequence[Thunk], *, direct: bool) -> list[Thunk]:
+        seen: dict[tuple[Node, object], Thunk] = {}
+        pending = list(reversed(starts))
+        while pending and len(seen) < _MOST_NODES:
+            at = pending.pop()
+            if (at.node, at.frame) not in seen:
+                seen[at.node, at.frame] = at
+                operands = self._carried(at) if direct else self._operands(at)
+                following = [*(Thunk(node, at.frame) for node in operands), *self._behind(at)]
+                pending += reversed(following)
+        return list(seen.values())
+
+    def _behind(self, at: Thunk) -> Iterator[Thunk]:
+        """What a name is bound to, or a call returns."""
+        node, frame = at.node, at.frame
+        if node.op is Op.PARAM and frame and isinstance(given := frame.arguments.get(str(node.value)), Thunk):
+            yield given
+        for bound in self._lookup.meanings(node) if node.op in REFERENCES else ():
+            function = bound.scope.function
+            yield Thunk(bound, frame_of(function, frame) or self._evaluator.calls.open_frame(function))
+        if self._is_item(at):
+            yield from (value.origin for value in self._evaluator.attempt(at) if value.origin)
+        if node.op in (*_MAY_READ, Op.IMPORT) and (not frame or len([*frame.callers()]) < _DEEPEST_CALL):
+            for entered in self._evaluator.entered(node, frame):
+                if entered.scope.result:
+                    yield Thunk(entered.scope.result, entered)
+
+    def _is_item(self, at: Thunk) -> bool:
+        """Whether it takes one item of a dict in the code. The others have no part in it."""
+        containers = self._lookup.values(Thunk(at.node.args[0], at.frame)) if at.node.op is Op.INDEX else ()
+        return any(isinstance(data, Table) for data in containers)
+
+    def _operands(self, at: Thunk) -> Sequence[Node]:
+        if at.node.op is Op.CLASS:
+            return ()
+        return at.node.args[1:] if self._is_item(at) else at.node.args
+
+    def _carried(self, at: Thunk) -> Sequence[Node]:
+        """The operands whose value becomes that of the whole, at most converted."""
+        node = at.node
+        match node.op:
+            case Op.OR | Op.CONVERT:
+                return node.args
+            case Op.CHOICE:
+                return node.args[1:]
+            case Op.COMPARE if node.value == "==" and node.args[1].op is Op.CONST:
+                return node.args[:1]
+            case Op.CONTAINS if node.args[0].op is Op.LIST:
+                return node.args[1:]
+            case Op.CALL if (
+                node.args[0].op is Op.ATTR and node.args[0].word in _METHODS and not node.keys[1:]
+            ):
+                return [*node.args[0].args, *node.args[1:]]
+            case Op.CALL if len(node.args) == 2 and self._converts(Thunk(node.args[0], at.frame)):
+                return node.args[1:]
+        return ()
+
+    def _converts(self, callee: Thunk) -> bool:
+        definition = self._lookup.definition(self._lookup.origin(callee.node))
+        is_enum = definition and definition.cls and self._lookup.objects.is_enum(definition.cls)
+        return bool(is_enum) or callee.node.word in _CONVERSIONS

@@ -1,0 +1,78 @@
+"""Set up the scanner's resolver, and ask it for one class at a time.
+
+A statement that does not parse may be an option, so it fails the whole answer and is never skipped.
+"""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from envvars_core.options.describe import describe_class
+from envvars_core.options.finding import find_class
+from envvars_core.options.lookup import Lookup
+from envvars_core.options.model import ClassId, ConfigClass, Miss
+from envvars_core.scan.api import room_to_work
+from envvars_core.scan.evaluate import Evaluator
+from envvars_core.scan.layout import Layout
+from envvars_core.scan.limits import LimitError
+from envvars_core.scan.model import Problem, ScanSettings
+from envvars_core.scan.names import Names
+from envvars_core.scan.parsers import Parsers
+from envvars_core.scan.program import Piece, Program
+from envvars_core.scan.sources import Sources
+
+
+class _StrictProgram(Program):
+    """For a scan, only a piece that may read the environment must parse. Here each that is used must."""
+
+    def load(self, pieces: Iterable[Piece]) -> None:
+        wanted = list(pieces)
+        super().load(wanted)
+        for piece in wanted:
+            if piece.facts and piece.facts.error and piece.file.language.name == "python":
+                self.report(piece.file, piece.cut.start + piece.facts.error_offset, piece.facts.error)
+
+
+class ClassReader:
+    def __init__(
+        self, root: Path, paths: Collection[str], settings: ScanSettings, facts: dict[bytes, bytes]
+    ) -> None:
+        self.sources = Sources(root, paths)
+        self.parsers = Parsers(facts)
+        self._layout = Layout(self.sources, settings)
+        self._whole: set[str] = set()
+        self._lookup = self._fresh_lookup()
+
+    @property
+    def is_reliable(self) -> bool:
+        """A file that could not be read, or a crash, may well be fine next time."""
+        return not self.parsers.crashed and not self.sources.problems
+
+    def read(self, wanted: str | ClassId) -> ConfigClass | Miss:
+        while True:
+            program, answer = self._lookup.evaluator.program, self._attempt(wanted)
+            if not program.problems:
+                break
+            # The resolver would remember what it made of the broken piece.
+            self._lookup = self._fresh_lookup()
+            path, problem = min(program.problems.items())
+            if path in self._whole or self.parsers.run([("python", program.file(path).text)])[0].error:
+                return Miss(problem=problem)
+            self._whole.add(path)  # It was only cut wrongly.
+        unreadable = [each for path, each in self.sources.problems.items() if path in self.sources.opened]
+        return Miss(problem=unreadable[0]) if unreadable and isinstance(answer, Miss) else answer
+
+    def _attempt(self, wanted: str | ClassId) -> ConfigClass | Miss:
+        with room_to_work():
+            found = find_class(self._lookup, wanted)
+            if isinstance(found, Miss):
+                return found
+            try:
+                return describe_class(self._lookup, found)
+            except (LimitError, RecursionError):
+                file, message = found.node.file, "the class is too intricate to be worked out"
+                line = file.position(found.node.start)[0]
+                return Miss(problem=Problem(path=file.path, line=line, message=message))
+
+    def _fresh_lookup(self) -> Lookup:
+        program = _StrictProgram(self.sources, self._layout, self.parsers, self._whole)
+        return Lookup(Evaluator(program, Names(program)))
