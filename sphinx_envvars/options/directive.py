@@ -10,6 +10,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from envvars_core.errors import EnvvarsError
+from envvars_core.options.catalog import Catalog
 from envvars_core.options.misses import explain
 from envvars_core.options.model import ConfigClass, Miss
 from sphinx_envvars.directive import COMMON_OPTIONS, Options, SettingsDirective
@@ -48,18 +49,28 @@ class _Request:
         catalog = reference.options.catalog
         found = catalog.get(self.name)
         if isinstance(found, Miss):
-            raise EnvvarsError("{}\n  help: {}".format(*explain(catalog, self.name, found)))
+            raise EnvvarsError(_message(catalog, self.name, found))
         describer = Describer(reference, source_linker(env, self.root))
         # A class that is exported under another name is known by that one.
         is_renamed = self.label != found.id.name.rpartition(".")[2]
         section = _section(describer, found, self.label if is_renamed else found.id.name)
         if not self.recursive:
             return section
-        classes = [found]
+        classes, warnings = [found], {}
         for cls in classes:
-            classes += [held for held in describer.held_by(cls) if held not in classes]
+            for target in describer.types_in(cls):
+                held = catalog.get(target)
+                if isinstance(held, Miss) and held.problem:
+                    warnings[target] = _message(catalog, target.name, held)
+                elif isinstance(held, ConfigClass) and describer.public(held) and held not in classes:
+                    classes.append(held)
         inner = [replace(_section(describer, cls, cls.id.name), title=cls.id.name) for cls in classes[1:]]
-        return replace(section, sections=(*section.sections, *inner))
+        return replace(section, sections=(*section.sections, *inner), warnings=tuple(warnings.values()))
+
+
+def _message(catalog: Catalog, name: str, miss: Miss) -> str:
+    fault, remedy = explain(catalog, name, miss)
+    return f"{fault}\n  help: {remedy}"
 
 
 def _section(describer: Describer, cls: ConfigClass, label: str) -> Section:

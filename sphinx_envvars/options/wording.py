@@ -22,12 +22,10 @@ class Describer:
     def public(self, cls: ConfigClass) -> list[Option]:
         return [option for option in self._options.of(cls) if not option.internal]
 
-    def held_by(self, cls: ConfigClass) -> list[ConfigClass]:
-        """The config classes that the types of its options name."""
-        targets = (
-            part.target for option in self.public(cls) if not option.type for part in option.field.type
-        )
-        return [held for target in dict.fromkeys(targets) if (held := self._config_class(target))]
+    def types_in(self, cls: ConfigClass) -> list[ClassId]:
+        """The project's classes that the types of its options name."""
+        parts = (part for option in self.public(cls) if not option.type for part in option.field.type)
+        return [part.target for part in parts if part.target]
 
     def intro(self, cls: ConfigClass, label: str) -> Phrase:
         sentences: list[Phrase] = []

@@ -79,6 +79,10 @@ CLASSES = {
         "@dataclass\nclass C(B):\n    c: int = 3\n    a: int = 4",
         "a: int = 4; b: int = 2; c: int = 3",
     ),
+    "new type, old default": (
+        "@dataclass\nclass B:\n    a: float = 1\n@dataclass\nclass C(B):\n    a: int",
+        "a: int = 1",
+    ),
     "plain base of a dataclass": (
         "class B:\n    a: int = 1\n@dataclass\nclass C(B):\n    b: int = 2",
         "b: int = 2",

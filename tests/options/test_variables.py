@@ -40,8 +40,11 @@ def test_variables_are_in_the_order_in_which_they_are_tried(option):
     assert (tie.names, tie.otherwise) == (("APP_Z", "APP_A"), "4")
 
 
-def test_default_that_is_computed_from_a_variable_is_not_its_value(option):
-    tie = option('a: Path = Path(os.getenv("APP_A", "x")) / "cache"').tie
+@pytest.mark.parametrize(
+    "default", ['Path(os.getenv("APP_A", "x")) / "cache"', 'os.getenv("APP_A", "xy")[0]']
+)
+def test_default_that_is_computed_from_a_variable_is_not_its_value(option, default):
+    tie = option(f"a: str = {default}").tie
     assert (tie.direct, tie.names) == (False, ("APP_A",))
 
 

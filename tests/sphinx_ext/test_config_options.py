@@ -79,6 +79,14 @@ def test_recursive_shows_each_held_class_once_and_links_to_it(site):
     assert "Choices: Bisque, Glost As text: bisque, glost" in build.text()
 
 
+def test_held_class_that_cannot_be_read_is_not_dropped_silently(site):
+    site.write({"app.py": "class Inner:\n    a: int = = 1\nclass Firing:\n    inner: Inner\n"})
+    site.page(f"{FIRING}\n   :recursive:")
+    build = site.build()
+    assert "Inner cannot be read: app.py:2: invalid syntax" in build.warnings
+    assert list(build.objects) == ["Firing.inner"]
+
+
 def test_held_class_may_also_have_a_directive_of_its_own(site):
     site.page(f"{FIRING}\n   :recursive:")
     site.page(".. config-options:: app.Compilation", "compilation")

@@ -4,8 +4,9 @@ Whether a place does is for the scan to say. It knows wrappers, libraries and th
 this way an option and its variable cannot disagree.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from envvars_core.entries import Place
 from envvars_core.options.lookup import REFERENCES, Lookup, place_of
 from envvars_core.options.model import Flow
 from envvars_core.scan.describe import as_typed
@@ -29,15 +30,25 @@ def trace(lookup: Lookup, values: Sequence[Thunk], fillers: Sequence[Thunk] = ()
     tracer = _Tracer(lookup)
     direct = tracer.walk([*values, *fillers], direct=True)
     last = next((each for each in direct if each.node.op is Op.OR), None)
-    places = [
-        tuple(dict.fromkeys(place_of(each.node) for each in found if each.node.op in _MAY_READ))
-        for found in (direct, tracer.walk(values, direct=False))
-    ]
+    carried = {each.node for each in direct}
     return Flow(
-        direct=places[0],
-        inputs=places[1],
+        direct=_places(each for each in direct if not _hides_call(each.node, carried)),
+        inputs=_places(tracer.walk(values, direct=False)),
         last_resort=last and as_typed(lookup.constant(Thunk(last.node.args[1], last.frame))),
     )
+
+
+def _places(found: Iterable[Thunk]) -> tuple[Place, ...]:
+    return tuple(dict.fromkeys(place_of(each.node) for each in found if each.node.op in _MAY_READ))
+
+
+def _hides_call(node: Node, carried: set[Node]) -> bool:
+    """Whether it starts where a call does whose value it changes: `getenv("A")[0]` is not the variable."""
+    while node.args and node.args[0].start == node.start:
+        node = node.args[0]
+        if node.op in (Op.CALL, Op.INDEX) and node not in carried:
+            return True
+    return False
 
 
 class _Tracer:

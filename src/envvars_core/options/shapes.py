@@ -85,10 +85,15 @@ class Shapes:
         for owner in reversed(self._objects.lineage(cls)):
             if from_all or self._has_fields(owner):
                 for each in self._attributes(owner):
-                    if each.annotation or is_specifier(self._lookup, each.value):
+                    old = found.get(each.name)
+                    if old and not each.value and "dataclass" in owner.scope.traits:
+                        # A dataclass looks the default up as an attribute, and so finds the base's.
+                        is_attribute = not is_specifier(self._lookup, old.value)
+                        found[each.name] = replace(each, value=old.value) if is_attribute else each
+                    elif each.annotation or is_specifier(self._lookup, each.value):
                         found[each.name] = each
-                    elif from_all and each.name in found:
-                        found[each.name] = _overriding(each, found[each.name])
+                    elif from_all and old:
+                        found[each.name] = _overriding(each, old)
         return list(found.values())
 
     def _attributes(self, cls: Class) -> Iterator[Declaration]:
