@@ -99,7 +99,16 @@ class Conditions:
         if not self.is_local(node):
             return ANYTHING
         values = self._evaluator.attempt(Thunk(node, frame), _STEPS)
-        return [value.holding(UNKNOWN if (holds := truth(value.data)) is None else holds) for value in values]
+        return [value.holding(self._truth(value)) for value in values]
+
+    @staticmethod
+    def _truth(value: Value) -> object:
+        # A list may have been emptied since it was written, but a tuple cannot.
+        made = value.origin and value.origin.node
+        if made and made.op is Op.LIST and made.file.text.startswith("(", made.start):
+            if any(item.op is not Op.SPREAD for item in made.args):
+                return True
+        return UNKNOWN if (holds := truth(value.data)) is None else holds
 
     def is_local(self, node: Node) -> bool:
         if node not in self._local:
