@@ -12,7 +12,7 @@ from envvars_core.scan.evaluate import Evaluator
 from envvars_core.scan.graph import Node
 from envvars_core.scan.libraries import typer
 from envvars_core.scan.libraries.annotations import named_type
-from envvars_core.scan.libraries.finder import Finder
+from envvars_core.scan.libraries.finder import Finder, attributes_of, calls_of
 from envvars_core.scan.libraries.settled import Settled, last_name
 from envvars_core.scan.lookups import Details, Lookup, Signature
 from envvars_core.scan.model import ValueType
@@ -67,7 +67,12 @@ class Parameter(Lookup):
         arguments = self._arguments(evaluator, frame)
         # A spread that no caller fills in is far more often about something else.
         unknown = arguments.more_keywords
-        return arguments.get("envvar") or (unknown if unknown and unknown.needs else Value(None))
+        filled = _filled_in(self.node)
+        return (
+            arguments.get("envvar")
+            or (unknown if unknown and unknown.needs else None)
+            or (Thunk(filled, frame) if filled else Value(None))
+        )
 
     def names(self, evaluator: Evaluator, frame: Frame | None) -> Values:
         return [*self._written(evaluator, frame), *map(Value, self._automatic(evaluator, frame))]
@@ -206,7 +211,18 @@ def _is_table_with_keyword(node: Node) -> bool:
 def _spreads_keyword(finder: Finder, call: Node) -> bool:
     spreads = [finder.at(arg) for arg, key in zip(call.args[1:], call.keys, strict=True) if key == "**"]
     tables = [value for spread in spreads for value in finder.evaluator.attempt(spread)]
-    return any("envvar" in Settled(finder.evaluator).entries(table) for table in tables)
+    return bool(_filled_in(call)) or any(
+        "envvar" in Settled(finder.evaluator).entries(each) for each in tables
+    )
+
+
+def _filled_in(call: Node) -> Node | None:
+    """The value in `kwargs.setdefault("envvar", ...)`, for a call that is given `**kwargs`."""
+    spreads = [arg for arg, key in zip(call.args[1:], call.keys, strict=True) if key == "**"]
+    fills = calls_of(attributes_of(spreads, "setdefault"))
+    return next(
+        (fill.args[2] for fill in fills if len(fill.args) == 3 and fill.args[1].value == "envvar"), None
+    )
 
 
 def _declarations(settled: Settled, arguments: Arguments) -> list[str]:

@@ -6,6 +6,7 @@ are gathered class by class, and then kept in one lookup at the place where the 
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from envvars_core.scan import limits, notes
 from envvars_core.scan.evaluate import Evaluator
@@ -13,13 +14,14 @@ from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.libraries.finder import Finder, calls_of
 from envvars_core.scan.libraries.pydantic_config import Config, config_of, overrides
 from envvars_core.scan.libraries.pydantic_fields import ModelField, fields_of
-from envvars_core.scan.libraries.settled import Settled
+from envvars_core.scan.libraries.settled import Settled, last_name
 from envvars_core.scan.lookups import Details, Lookup, Signature
 from envvars_core.scan.syntax import Op
 from envvars_core.scan.values import GAP, Class, Frame, Lazy, Picks, Thunk, Value, Values
 
 _CURRENT = ("pydantic_settings.BaseSettings", "pydantic_settings.main.BaseSettings")
 _LEGACY = tuple(f"pydantic{v}{m}.BaseSettings" for v in ("", ".v1") for m in ("", ".env_settings"))
+_SOURCE = "EnvSettingsSource"
 _SIGNATURE = Signature(deferred=True)
 #: The hooks by which a class chooses its sources, in both versions.
 _HOOKS = ("settings_customise_sources", "customise_sources")
@@ -37,7 +39,10 @@ class Setting(Lookup):
         return [Value(name) for name in self.variables]
 
     def default(self, evaluator: Evaluator, frame: Frame | None) -> Lazy | None:
-        return self.written_default
+        default = self.written_default
+        # A field with no annotation has its lookup at its value, which must not be taken for a second read.
+        is_place = isinstance(default, Thunk) and default.node is self.node
+        return Value(Settled(evaluator).value(default)) if is_place else default
 
     def details(self, evaluator: Evaluator, frame: Frame | None, name: str, picks: Picks) -> Details:
         return self.variables[name]
@@ -65,9 +70,9 @@ def _variables(finder: Finder, scope: Scope) -> Iterator[tuple[ModelField, str, 
     settled, cls = Settled(finder.evaluator), finder.references.class_value(scope)
     legacy = not set(_CURRENT).intersection(finder.evaluator.objects.outside_bases(cls))
     config = config_of(settled, cls, legacy=legacy)
-    if _uses_environment(settled, cls):
+    if source := _source(settled, cls):
         for changes in _uses(finder, cls):
-            yield from _Model(settled, config | changes, legacy=legacy).variables(cls)
+            yield from _Model(settled, config | changes, legacy, filtered=source == "project").variables(cls)
 
 
 def _uses(finder: Finder, cls: Class) -> list[Config]:
@@ -86,25 +91,26 @@ def _uses(finder: Finder, cls: Class) -> list[Config]:
     return [own | changes for changes in found]
 
 
-def _uses_environment(settled: Settled, cls: Class) -> bool:
-    """False if the class chooses its sources, and leaves the environment out."""
+def _source(settled: Settled, cls: Class) -> Literal["library", "project"] | None:
+    """Whose code reads the environment for a class. None if it chooses its sources, and leaves that out."""
     objects = settled.evaluator.objects
     holder = settled.value(objects.member(cls, "Config"))
     hook = objects.member(cls, _HOOKS[0]) or (isinstance(holder, Class) and objects.member(holder, _HOOKS[1]))
     if not hook or hook.node.op is not Op.FUNCTION:
-        return True
+        return "library"
     function = hook.node.defined
-    source = next((each.node for each in function.parameters if each.name == "env_settings"), None)
-    if source is None or source.users or function.result is source:
-        return True
-    # It may make a source of its own, whose class may be the project's.
+    given = next((each.node for each in function.parameters if each.name == "env_settings"), None)
+    if given is None or given.users:
+        return "library"
     for node in (node for node in function.nodes if node.op is Op.CALL):
-        for value in settled.evaluator.anywhere(node.args[0]):
-            data = value.data
-            paths = objects.outside_bases(data) if isinstance(data, Class) else [getattr(data, "path", "")]
-            if any(path.endswith(".EnvSettingsSource") for path in paths):
-                return True
-    return False
+        made = settled.value(Thunk(node.args[0], settled.evaluator.calls.open_frame(function)))
+        if last_name(made) == _SOURCE:
+            return "library"
+        if isinstance(made, Class) and any(
+            base.endswith(f".{_SOURCE}") for base in objects.outside_bases(made)
+        ):
+            return "project"
+    return None
 
 
 @dataclass(frozen=True)
@@ -114,12 +120,16 @@ class _Model:
     settled: Settled
     config: Mapping[str, Lazy]
     legacy: bool
+    #: Whether the project's own source stands between it and the environment.
+    filtered: bool
 
     def variables(self, cls: Class) -> Iterator[tuple[ModelField, str, Details]]:
         prefix = self.settled.text(self.config.get("env_prefix"))
         target = self.settled.value(self.config.get("env_prefix_target")) or "variable"
         for each in fields_of(self.settled, cls, self.config, legacy=self.legacy):
-            names = [("" if target == "variable" else prefix) + alias for alias in each.aliases]
+            # An alias that repeats the field's name is for files and keywords, and such a source may hide it.
+            aliases = [alias for alias in each.aliases if not (self.filtered and alias == each.name)]
+            names = [("" if target == "variable" else prefix) + alias for alias in aliases]
             names += [("" if target == "alias" else prefix) + each.name] if each.by_name else []
             yield from self._named(each, names, (cls.scope,), Details(required=each.required))
 

@@ -41,8 +41,8 @@ class Settled:
         """The one value of an argument: None if it is absent, UNKNOWN if it has several."""
         if lazy is None:
             return None
-        options = {(type(v.data), v.data) for v in self.evaluator.attempt(lazy) if agree(v.picks, self.picks)}
-        return options.pop()[1] if len(options) == 1 else UNKNOWN
+        values = [value.data for value in self.evaluator.attempt(lazy) if agree(value.picks, self.picks)]
+        return values[0] if len(set(map(_identity, values))) == 1 else UNKNOWN
 
     def text(self, lazy: Lazy | None) -> str:
         """A part of a name: empty if it is absent, with gaps where it is not known."""
@@ -101,3 +101,10 @@ class Settled:
 def last_name(data: object) -> str:
     """The last part of the dotted name of something from outside the project, or of what made it."""
     return data.path.rpartition(".")[2] if isinstance(data, External | Built) else ""
+
+
+def _identity(data: object) -> object:
+    """A name that is imported from one package or else from its fork is the same thing either way."""
+    if isinstance(data, External | Built):
+        return last_name(data), isinstance(data, Built) and data.site
+    return type(data), data
