@@ -31,7 +31,8 @@ def table(settings: Sequence[Setting], rows: list[nodes.row]) -> nodes.table:
     group = nodes.tgroup(cols=len(widths))
     group += [nodes.colspec(colwidth=width) for width in widths]
     group += [nodes.thead("", head), nodes.tbody("", *rows)]
-    return nodes.table("", group, classes=["envvars-table", "longtable", "colwidths-given"])
+    kind = f"envvars-table-{settings[0].objtype}"
+    return nodes.table("", group, classes=["envvars-table", kind, "longtable", "colwidths-given"])
 
 
 def undo_unfit_tables(app: Sphinx, doctree: nodes.document, _page: str) -> None:
