@@ -10,6 +10,7 @@ from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.layout import Layout
 from envvars_core.scan.model import Phase, Problem, Read, ScanResult, ScanSettings
 from envvars_core.scan.names import Names
+from envvars_core.scan.native.linking import linker
 from envvars_core.scan.origins import Origins, marked_files
 from envvars_core.scan.parsers import Parsers
 from envvars_core.scan.phases import Phases, role_at
@@ -93,6 +94,7 @@ def _resolve(
         for hit in trails.hits(lookup)
         if is_name(hit) and role_at(evaluator, hit.place).phase in wanted
         if not _is_overwritten(evaluator, hit) and not _passes_through(hit, origins.declared)
+        if not _is_supplied_by_build(program, hit)
     ]
     describer = Describer(Usage(evaluator, references, lookups), hits)
     places: dict[tuple[str, str, int], list[Hit]] = {}
@@ -117,6 +119,13 @@ def _passes_through(hit: Hit, declared: set[Scope]) -> bool:
     functions = [site.scope.function for site in hit.sites]
     inside = any(function and (function in declared or function.owner in declared) for function in functions)
     return inside and (len(hit.sites) > 1 or not display_name(hit) or "*" in str(display_name(hit)))
+
+
+def _is_supplied_by_build(program: Program, hit: Hit) -> bool:
+    file = hit.place.file
+    if file.language.family == "python":
+        return False
+    return linker(program, file).is_supplied(hit.lookup.node, hit.place, str(hit.name.data))
 
 
 def _is_overwritten(evaluator: Evaluator, hit: Hit) -> bool:

@@ -47,6 +47,8 @@ class FrontEnd(Protocol):
 
     The module may also have `assign_roles(sources, roles)`, to change the roles that files get from
     their paths, and `is_standard(name)`, for variables that the language's toolchain defines.
+    Outside Python's family it has `LINKER`, a subclass of `native.linking.Linker`, and may have
+    `GETTERS`, the dotted names of the functions from outside that read a variable.
     """
 
     def outline(self, text: str) -> Outline: ...
@@ -75,6 +77,15 @@ class Language:
 
 _PYTHON_MARKERS = ("environ", "environb", "getenv", "getenvb", "expandvars")
 _CYTHON_ENDINGS = tuple(kind + tail for kind in (".pyx", ".pxd", ".pxi") for tail in ("", ".in", ".tp"))
+_C_ENDINGS = (
+    *(".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".cu", ".hip", ".m", ".mm"),
+    *(".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".tcc"),
+)
+_C_MARKERS = (
+    *("getenv", "secure_getenv", "getenv_s", "_wgetenv", "_wgetenv_s", "_dupenv_s", "_wdupenv_s"),
+    *("GetEnvironmentVariable", "GetEnvironmentVariableA", "GetEnvironmentVariableW"),
+    *("Py_GETENV", "_Py_GetEnv"),
+)
 
 LANGUAGES = (
     Language(
@@ -88,6 +99,16 @@ LANGUAGES = (
     Language(
         "cython", "python.cython", _CYTHON_ENDINGS, (*_PYTHON_MARKERS, "secure_getenv", "Py_GETENV"), "python"
     ),
+    Language("c", "native.c.front_end", _C_ENDINGS, _C_MARKERS, "c"),
+    Language(
+        "rust",
+        "native.rust.front_end",
+        (".rs",),
+        ("env", "option_env", "var", "var_os"),
+        "rust",
+        ("Cargo.toml",),
+    ),
+    Language("cmake", "native.cmake.front_end", ("CMakeLists.txt", ".cmake", ".cmake.in"), ("ENV",), "cmake"),
 )
 
 BY_NAME = {language.name: language for language in LANGUAGES}

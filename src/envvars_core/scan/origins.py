@@ -92,7 +92,8 @@ class Origins:
 
     def _labels(self, node: Node) -> Iterator[Label]:
         language = node.file.language
-        origins: dict[str, Label] = getattr(language.front_end, "READERS", ORIGINS)
+        getters = getattr(language.front_end, "GETTERS", ())
+        origins = ORIGINS if language.family == "python" else dict[str, Label].fromkeys(getters, _C_GETENV)
         values = [value.data for value in self._evaluator.anywhere(node)]
         if reader := self._bare.get(node.word):
             scopes = [data.scope for data in values if isinstance(data, Function | Class)]

@@ -12,6 +12,7 @@ from envvars_core.scan.graph import Node, Scope, Span, link
 from envvars_core.scan.languages import Cut, Language
 from envvars_core.scan.layout import Layout
 from envvars_core.scan.model import Problem
+from envvars_core.scan.native.linking import Linker
 from envvars_core.scan.parsers import Parsers
 from envvars_core.scan.python.importers import Importers
 from envvars_core.scan.sources import Sources
@@ -214,6 +215,8 @@ class Program:
         self.parsers = parsers
         self._whole = whole
         self._files: dict[str, File] = {}
+        #: What links the names of each native family, once one is needed.
+        self.linkers: dict[str, Linker] = {}
         #: Files with a piece that may read the environment and did not parse.
         self.problems: dict[str, Problem] = {}
 
