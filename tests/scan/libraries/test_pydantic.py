@@ -206,11 +206,15 @@ CASES = {
             def __init__(self, settings_cls):
                 super().__init__(settings_cls)
                 self.env_vars.pop("port", None)
-        class Settings(BaseSettings):
-            port: int = Field(1, validation_alias=AliasChoices(AliasPath("port"), "A_PORT"))
+        class Base(BaseSettings):
             @classmethod
             def settings_customise_sources(cls, settings_cls, init_settings, env_settings, **others):
                 return (Filtered(settings_cls),)
+        class Settings(Base):
+            port: int = Field(1, validation_alias=AliasChoices(AliasPath("port"), "A_PORT"))
+            @classmethod
+            def settings_customise_sources(cls, settings_cls, init_settings, env_settings, **others):
+                return super().settings_customise_sources(settings_cls, init_settings, env_settings)
         """,
         {"A_PORT": "int =1"},
         "PORT",
@@ -319,3 +323,10 @@ def test_a_class_of_the_same_name_is_not_a_settings_class(app):
             port: int = 1
     """)
     assert found.found == {}
+
+
+def test_nesting_that_multiplies_without_end_is_unresolved(app):
+    models = [f"class M{n + 1}(BaseModel):\n    a: M{n}\n    b: M{n}\n" for n in range(40)]
+    settings = "class Settings(BaseSettings, env_nested_delimiter='_'):\n    top: M40\n"
+    found = app("".join([CURRENT, "class M0(BaseModel):\n    x: int\n", *models, settings]))
+    assert (found.found, len(found.unresolved)) == ({}, 1)

@@ -43,7 +43,7 @@ class _Commands:
             if node.op is Op.CALL and _KEY in node.keys:
                 callee = node.args[0]
                 target = callee.args[0] if callee.op is Op.ATTR and callee.word == "main" else callee
-                prefix = self._settled.text(self._arguments(node).get(_KEY))
+                prefix = self._settled.text(self._finder.arguments(node).get(_KEY))
                 for command in self._commands(self._finder.at(callee)) or self._commands(
                     self._finder.at(target)
                 ):
@@ -74,7 +74,7 @@ class _Commands:
     def _subcommands(self, group: Scope) -> Iterator[tuple[Scope, str]]:
         for method in attributes_of(self._finder.references.holders(group.node)):
             for call in calls_of([method]):
-                arguments = self._arguments(call)
+                arguments = self._finder.arguments(call)
                 if method.word in _MAKERS:
                     children = [*_decorated(call), *_decorated(method)]
                     yield from ((child, self._name(child)) for child in children)
@@ -94,7 +94,7 @@ class _Commands:
             data = self._settled.value(self._finder.at(callee))
             own = isinstance(data, External) and data.path.partition(".")[0] in PACKAGES
             if (own and last_name(data) in _MAKERS) or self._is_group_method(callee, function):
-                return self._arguments(decorator) if decorator.op is Op.CALL else Arguments()
+                return self._finder.arguments(decorator) if decorator.op is Op.CALL else Arguments()
         return None
 
     def _is_group_method(self, callee: Node, function: Scope) -> bool:
@@ -110,9 +110,6 @@ class _Commands:
     def _own_prefix(self, command: Scope) -> str:
         settings = (self._declaration(command) or Arguments()).get("context_settings")
         return self._settled.text(self._settled.entries(settings).get(_KEY))
-
-    def _arguments(self, call: Node) -> Arguments:
-        return self._evaluator.calls.arguments(self._finder.at(call))
 
 
 def _decorators(function: Scope) -> list[Node]:

@@ -101,7 +101,7 @@ def _calls(source: Source) -> Iterator[MethodCall]:
     # `with env.prefixed(...) as inner` gives the same object.
     source = replace(source, holders=finder.references.holders(*source.holders, *blocks))
     blocks = calls_of(attributes_of(source.holders, "prefixed"))
-    added = [finder.evaluator.calls.arguments(finder.at(call)) for call, _, _ in source.calls(_ADD_PARSER)]
+    added = [finder.arguments(call) for call, _, _ in source.calls(_ADD_PARSER)]
     parsers = dict.fromkeys(Settled(finder.evaluator).text(each.get(0, "name")) for each in added)
     for call, holder, method in source.calls(parsers | _METHODS):
         signature = Signature(

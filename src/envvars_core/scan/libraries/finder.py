@@ -1,12 +1,14 @@
 """Find where a project uses something from another package, by what it imports and never by spelling."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 
 from envvars_core.scan.evaluate import Evaluator
 from envvars_core.scan.graph import Node, Scope
+from envvars_core.scan.limits import LimitError
 from envvars_core.scan.references import References
 from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import External, Thunk
+from envvars_core.scan.values import Arguments, External, Thunk
 
 
 class Finder:
@@ -17,6 +19,12 @@ class Finder:
     def at(self, node: Node) -> Thunk:
         """A node, whoever calls the function that it is in."""
         return Thunk(node, self.evaluator.calls.open_frame(node.scope.function))
+
+    def arguments(self, call: Node) -> Arguments:
+        """A call's arguments; none where a bound cuts their spreads off."""
+        with suppress(LimitError):
+            return self.evaluator.calls.arguments(self.at(call))
+        return Arguments()
 
     def nodes_near(self, paths: Iterable[str], word: str) -> list[Node]:
         """All nodes of the pieces that hold a word."""

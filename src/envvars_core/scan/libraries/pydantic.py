@@ -17,7 +17,7 @@ from envvars_core.scan.libraries.pydantic_fields import ModelField, fields_of
 from envvars_core.scan.libraries.settled import Settled, last_name
 from envvars_core.scan.lookups import Details, Lookup, Signature
 from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import GAP, Class, Frame, Lazy, Picks, Thunk, Value, Values
+from envvars_core.scan.values import GAP, Class, Frame, Lazy, Picks, Thunk, Value, Values, check_count
 
 _CURRENT = ("pydantic_settings.BaseSettings", "pydantic_settings.main.BaseSettings")
 _LEGACY = tuple(f"pydantic{v}{m}.BaseSettings" for v in ("", ".v1") for m in ("", ".env_settings"))
@@ -91,14 +91,19 @@ def _uses(finder: Finder, cls: Class) -> list[Config]:
     return [own | changes for changes in found]
 
 
-def _source(settled: Settled, cls: Class) -> Literal["library", "project"] | None:
+def _source(settled: Settled, cls: Class, after: Scope | None = None) -> Literal["library", "project"] | None:
     """Whose code reads the environment for a class. None if it chooses its sources, and leaves that out."""
     objects = settled.evaluator.objects
     holder = settled.value(objects.member(cls, "Config"))
-    hook = objects.member(cls, _HOOKS[0]) or (isinstance(holder, Class) and objects.member(holder, _HOOKS[1]))
+    hook = objects.member(cls, _HOOKS[0], after) or (
+        isinstance(holder, Class) and objects.member(holder, _HOOKS[1])
+    )
     if not hook or hook.node.op is not Op.FUNCTION:
         return "library"
     function = hook.node.defined
+    if function.owner is not after and any(node.word == _HOOKS[0] for node in function.nodes):
+        # It adds to what its base chooses.
+        return _source(settled, cls, function.owner)
     given = next((each.node for each in function.parameters if each.name == "env_settings"), None)
     if given is None or given.users:
         return "library"
@@ -140,6 +145,7 @@ class _Model:
             names = [name.upper() for name in names]
         names = list(dict.fromkeys(names))
         parts = list(self._parts(each, names, within, required=bool(details.required)))
+        check_count(len(parts))
         details = replace(
             details,
             type=each.shape.type or "str",

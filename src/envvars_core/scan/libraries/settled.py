@@ -6,7 +6,7 @@ An argument with several possible values gives none, so a detail is left out rat
 import inspect
 from dataclasses import dataclass
 
-from envvars_core.scan import containers, text
+from envvars_core.scan import containers, limits, text
 from envvars_core.scan.evaluate import Evaluator
 from envvars_core.scan.model import ValueType
 from envvars_core.scan.values import (
@@ -72,7 +72,10 @@ class Settled:
 
     def entries(self, lazy: Lazy | None) -> dict[str, Lazy]:
         """The entries of a dict whose keys are text. A key that is not known is a gap."""
-        pairs = containers.entries(self.evaluator, Value(self.value(lazy)))
+        try:
+            pairs = containers.entries(self.evaluator, Value(self.value(lazy)))
+        except limits.LimitError:
+            return {GAP: Value(UNKNOWN)}
         return {self.text(key): value for key, value in pairs}
 
     def choices(self, lazy: Lazy | None, *, by_name: bool = False) -> tuple[str, ...]:
