@@ -63,7 +63,7 @@ class _Call(MethodCall):
         by_name = not settled.value(arguments.get("by_value"))
         choices = settled.choices(arguments.get("enum"), by_name=by_name)
         validate = arguments.get("validate")
-        for validator in map(settled.value, settled.items(validate) or [validate]):
+        for validator in map(settled.value, (validate, *settled.items(validate))):
             if last_name(validator) == "OneOf":
                 choices = settled.choices(settled.arguments(validator).get(0, "choices"))
         return Details(type=self.signature.type, choices=choices)

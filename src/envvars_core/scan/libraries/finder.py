@@ -37,7 +37,7 @@ class Finder:
 
     def imported(self, paths: Iterable[str], package: str, wanted: Collection[str]) -> list[Node]:
         """The nodes that hold any of some dotted names, starting from the imports of their package."""
-        pending = []
+        pending: list[tuple[Node, str]] = []
         for node in self.nodes_near(paths, package):
             if node.op is Op.IMPORT and str(node.value).partition(".")[0] == package:
                 if node.word == "*":

@@ -168,7 +168,9 @@ class MethodCall(Lookup):
             )
             made = [v.data.site for v in evaluator.attempt(at) if isinstance(v.data, Built | Instance)]
             known += [Use(source, settled, call, site) for site in made if site and site.node is source.maker]
-            possible.append(Use(source, settled, call, source.maker and source.finder.at(source.maker)))
+            possible.append(
+                Use(source, settled, call, source.finder.at(source.maker) if source.maker else None)
+            )
         return known or possible
 
 

@@ -82,7 +82,10 @@ def _declared(settled: Settled, cls: Class, *, legacy: bool) -> dict[str, tuple[
         frame = each.owner.frame
         is_constant = each.default and re.match(r"(\w+\.)?Final\b", each.annotation.text)
         if not is_constant:
-            found[each.name] = Thunk(each.annotation, frame), each.default and Thunk(each.default, frame)
+            found[each.name] = (
+                Thunk(each.annotation, frame),
+                Thunk(each.default, frame) if each.default else None,
+            )
     for owner in reversed(objects.lineage(cls)) if legacy else ():
         # Pydantic 1 needs no annotation, and lets a subclass change only the default.
         for statement in owner.scope.members.data():
