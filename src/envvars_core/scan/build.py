@@ -61,9 +61,10 @@ class Build:
             pending += self._reached_from(path, shipped)
 
     def _claim(self, path: str, reason: str) -> None:
-        self._roles[path] = Role("build", reason)
         package = self._modules.top_package(posixpath.dirname(path))
-        if package and not self._is_shipped(path):
+        whole_package = package and self._roles[path].phase == "run" and not self._is_shipped(path)
+        self._roles[path] = Role("build", reason)
+        if package and whole_package:
             for other, role in self._roles.items():
                 if role.phase == "run" and other.startswith(package + "/"):
                     self._roles[other] = Role("build", f"{package}/ is a package that only the build uses")

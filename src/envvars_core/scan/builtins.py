@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from envvars_core.scan import containers, text
+from envvars_core.scan import containers, reflection, text
 from envvars_core.scan.modules import Module, place_of
 from envvars_core.scan.values import (
     ANYTHING,
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 _UNCHANGED = frozenset(
     {"bytes", "os.fsencode", "os.fsdecode", "os.fspath", "sys.intern", "copy.copy", "copy.deepcopy"}
-    | {"types.MappingProxyType", "importlib.util.module_from_spec"}
+    | {"types.MappingProxyType", "typing.get_args", "importlib.util.module_from_spec"}
 )
 _COLLECTIONS = frozenset(
     {"list", "tuple", "iter", "set", "frozenset", "sorted", "reversed", "itertools.chain"}
@@ -70,6 +70,11 @@ def call_external(evaluator: Evaluator, path: str, arguments: Arguments, site: T
         return [value.holding(_load(evaluator, value.data, site)) for value in evaluator.force(written)]
     if path in _UNCHANGED and first:
         return evaluator.force(first)
+    if path in reflection.FUNCTIONS and first:
+        name, subjects = reflection.FUNCTIONS[path], evaluator.force(first)
+        return [
+            value for each in subjects for value in given(each, evaluator.objects.attribute(each, name, site))
+        ]
     if path == "next" and first:
         collections = evaluator.force(first)
         items = [item for each in collections for item in containers.elements(evaluator, each)[0]]

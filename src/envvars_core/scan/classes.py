@@ -77,6 +77,9 @@ class Classes:
                         found[name] = Field(name, owner, statement, annotation, statement.bindings.get(name))
         return list(found.values())
 
+    def is_mapping(self, cls: Class) -> bool:
+        return any(path.endswith(("Mapping", "UserDict")) for path in self.outside_bases(cls))
+
     def is_enum(self, cls: Class) -> bool:
         return any(path.startswith(("enum.", "aenum.", "strenum.")) for path in self.outside_bases(cls))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from envvars_core.scan.syntax import Op
@@ -10,6 +11,7 @@ from envvars_core.scan.values import (
     GAP,
     UNKNOWN,
     Class,
+    External,
     Instance,
     Items,
     Lazy,
@@ -82,10 +84,12 @@ def entries(evaluator: Evaluator, table: Value, seen: set[object] | None = None)
 def lookup(evaluator: Evaluator, table: Value, keys: Values) -> tuple[list[Value], bool]:
     """The values under some keys, and whether one is sure to be there. An unknown key finds all."""
     found: list[Value] = []
-    pairs, sure = entries(evaluator, table), True
+    by_key, sure = _by_key(evaluator, table), True
     for wanted in keys:
         known, hit = _is_known(wanted.data), False
-        for key, value in reversed(pairs):
+        if known and by_key:
+            pairs = [(wanted, by_key[wanted.data])] if wanted.data in by_key else []
+        for key, value in pairs if known and by_key else reversed(entries(evaluator, table)):
             options = evaluator.force(key)
             for option in given(wanted, options):
                 if not known or not _is_known(option.data) or option.data == wanted.data:
@@ -96,6 +100,20 @@ def lookup(evaluator: Evaluator, table: Value, keys: Values) -> tuple[list[Value
         sure = sure and hit
         check_count(len(found))
     return found, sure
+
+
+def _by_key(evaluator: Evaluator, table: Value) -> dict[object, Lazy]:
+    data = table.data
+    if not isinstance(data, Table):
+        return {}
+    if data.by_key is None:
+        pairs = [part for part in data.parts if not isinstance(part, Spread)]
+        keys = [evaluator.force(key) for key, _ in pairs]
+        plain = len(pairs) == len(data.parts) and all(len(k) == 1 and _is_known(k[0].data) for k in keys)
+        data.by_key = (
+            {key[0].data: value for key, (_, value) in zip(keys, pairs, strict=True)} if plain else {}
+        )
+    return data.by_key
 
 
 def _is_known(data: object) -> bool:
@@ -113,6 +131,10 @@ def index(evaluator: Evaluator, site: Thunk) -> Values:
             found += given(owner, lookup(evaluator, owner, evaluator.evaluate(key, site.frame))[0])
         elif isinstance(data, Items | str):
             found += given(owner, _item(evaluator, owner, Thunk(key, site.frame)))
+        elif isinstance(data, External) and data.path.endswith(".Literal"):
+            found.append(
+                Value(Items([Thunk(each, site.frame) for each in (key.args if key.op is Op.LIST else [key])]))
+            )
         elif isinstance(data, Class) and not evaluator.objects.enum_members(data):
             found.append(owner)  # `Base[T]`
         elif data is not None:
@@ -121,30 +143,33 @@ def index(evaluator: Evaluator, site: Thunk) -> Values:
 
 
 def _item(evaluator: Evaluator, owner: Value, key: Thunk) -> Values:
-    is_text = isinstance(owner.data, str)
-    items, exact = ([], GAP not in str(owner.data)) if is_text else elements(evaluator, owner)
     is_slice = key.node.op is Op.SLICE
     bounds = key.node.args if is_slice else [key.node]
     operands = [(Value(None),) if n.op is Op.NOTHING else evaluator.evaluate(n, key.frame) for n in bounds]
     found: list[Value] = []
     for numbers, way in combinations(operands):
-        if exact and all(isinstance(number, int) or (is_slice and number is None) for number in numbers):
-            place = slice(*numbers) if is_slice else numbers[0]
-            try:
-                item = (str(owner.data) if is_text else items)[place]  # type: ignore[call-overload]
-            except (IndexError, ValueError):
-                continue
-            found += given(
-                way,
-                (Value(item),) if is_text else (Value(Items(item)),) if is_slice else evaluator.force(item),
-            )
-        elif is_text or (not exact and not is_slice and isinstance(numbers[0], int) and len(items) > 1):
-            found.append(way.holding(UNKNOWN))
-        elif is_slice:
-            found.append(way.holding(Items(items, exact=False)))
-        else:
-            found += [value for item in items for value in given(way, evaluator.force(item))]
+        place: int | slice | None = None
+        if is_slice and all(isinstance(number, int | None) for number in numbers) and numbers[2] != 0:
+            place = slice(*numbers)
+        elif not is_slice and isinstance(numbers[0], int):
+            place = numbers[0]
+        with suppress(IndexError):
+            found += given(way, _part(evaluator, owner, place, is_slice))
     return found
+
+
+def _part(evaluator: Evaluator, owner: Value, place: int | slice | None, is_slice: bool) -> Values:
+    """What stands at a place in a string or list. None is a place that is not known."""
+    if isinstance(owner.data, str):
+        return ANYTHING if place is None or GAP in owner.data else (Value(owner.data[place]),)
+    items, exact = elements(evaluator, owner)
+    if is_slice:
+        return (
+            Value(Items(items[place]) if exact and isinstance(place, slice) else Items(items, exact=False)),
+        )
+    if isinstance(place, int) and (exact or len(items) > 1):
+        return evaluator.force(items[place]) if exact else ANYTHING
+    return [value for item in items for value in evaluator.force(item)]
 
 
 def contains(evaluator: Evaluator, site: Thunk) -> Values:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from envvars_core.scan.graph import Node
 from envvars_core.scan.references import passes_on
@@ -10,7 +11,7 @@ from envvars_core.scan.syntax import Op
 from envvars_core.scan.trails import Hit
 from envvars_core.scan.unset import Unset
 from envvars_core.scan.usage import Usage
-from envvars_core.scan.values import UNKNOWN, Thunk
+from envvars_core.scan.values import UNKNOWN, Lazy, Thunk, Value
 
 _CATCH_MISSING = frozenset({"KeyError", "LookupError", "Exception", "BaseException"})
 _CATCH_NONE = frozenset({"TypeError", "AttributeError", "Exception", "BaseException"})
@@ -44,7 +45,16 @@ class Defaults:
             found = self._alternative(start, 0) or self._wrapper_result()
             own = own.then(found) if found and (found != Outcome() or own.value != "") else own
         raises = own.raises or (own.value in (None, "") and (self._raises or self._is_checked()))
+        if raises and (rescue := self._mapping_default(sites)):
+            return own.then(self._stand_ins.unwind(rescue))
         return replace(own, raises=raises and not own.fallbacks)
+
+    def _mapping_default(self, sites: list[Thunk]) -> Lazy | None:
+        """What `get` or `in` gives when the `__getitem__` of a project's own Mapping raises."""
+        for inner, site in pairwise(sites):
+            if inner.node.scope.name == "__getitem__" and site.node.op is not Op.INDEX:
+                return self._evaluator.calls.arguments(site).get(1, "default") or Value(None)
+        return None
 
     def _runs(self, at: Thunk) -> bool:
         return at.node.guard is None or self._unset.holds(at.node.guard, at.frame) is not False

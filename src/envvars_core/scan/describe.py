@@ -94,7 +94,9 @@ class Describer:
 
     def found(self, name: str, hits: Sequence[Hit]) -> Found:
         """Sum up the hits that have one name at one place."""
-        facets = [self._facet(hit) for hit in hits]
+        # A name that comes by many trails is described by the shortest to each lookup.
+        nearest = {hit.lookup: hit for hit in sorted(reversed(hits), key=lambda hit: -len(hit.sites))}
+        facets = [self._facet(hit) for hit in hits if nearest[hit.lookup] is hit]
         best = max(facets, key=lambda f: (f.outcome.value is not None, not f.hit.lookup.signature.tests))
         outcome, place = best.outcome, best.hit.place
         kind = _type_of(facets, outcome)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from envvars_core.scan import containers, limits, text
+from envvars_core.scan import containers, limits, reflection, text
 from envvars_core.scan.calls import Calls
 from envvars_core.scan.conditions import Conditions
 from envvars_core.scan.graph import Node
@@ -37,6 +37,7 @@ from envvars_core.scan.values import (
     combinations,
     frame_of,
     given,
+    is_lack,
     truth,
 )
 
@@ -156,7 +157,16 @@ class Evaluator:
         check_count(len(distinct))
         return tuple(distinct.values())
 
+    def _linked(self, node: Node, frame: Frame | None) -> Values:
+        """A name in a native language."""
+        found = self.names.bindings(node) if node.op is Op.NAME else linking.definitions(self.program, node)
+        if found or node.implied:
+            return [value for binding in found for value in self.binding(binding, frame)]
+        return (Value(External(linking.linker(self.program, node.file).outside_name(node))),)
+
     def _name(self, node: Node, frame: Frame | None) -> Values:
+        if node.file.language.family != "python":
+            return self._linked(node, frame)
         if bindings := self.names.bindings(node):
             return [value for binding in bindings for value in self.binding(binding, frame)]
         if node.implied:
@@ -169,8 +179,7 @@ class Evaluator:
     def _import(self, node: Node, frame: Frame | None) -> Values:
         dotted = str(node.value)
         if node.file.language.family != "python":
-            found = linking.definitions(self.program, node)
-            return [value for each in found for value in self.binding(each)] or (Value(External(dotted)),)
+            return self._linked(node, frame)
         module, rest = self.program.layout.modules.resolve(dotted, node.file.path)
         values: Values = (Value(module or External(dotted)),)
         for name in rest if module else ():
@@ -199,9 +208,17 @@ class Evaluator:
     def _parameter(self, node: Node, frame: Frame | None) -> Values:
         if frame is None:
             return ANYTHING
-        if (argument := frame.arguments.get(str(node.value))) is not None:
-            return self.force(argument)
-        return (Value(UNKNOWN, needs=frozenset([frame.need] if frame.need else [])),)
+        argument = frame.arguments.get(str(node.value))
+        unknown = Value(UNKNOWN, needs=frozenset([frame.need] if frame.need else []))
+        values = (unknown,) if argument is None else self.force(argument)
+        if len(values) == 1 and values[0].data is UNKNOWN and not any(map(is_lack, values[0].needs)):
+            # No caller can tell, but the annotation may.
+            allowed = reflection.possible_values(self, node.scope.parameter(node.value).annotation)
+            picked = [
+                value._replace(picks=frozenset({((node, frame), n)})) for n, value in enumerate(allowed)
+            ]
+            return given(values[0], picked) or values
+        return values
 
     def _choice(self, node: Node, frame: Frame | None) -> Values:
         condition, then, otherwise = node.args

@@ -16,7 +16,7 @@ Matcher = Callable[[str], bool]
 
 _NEVER = frozenset({".git", ".hg", ".svn", "__pycache__"})
 _FOREIGN = re.compile(
-    r"_*(?:vendor|vendored|third[-_]?party|3rd[-_]?party|extern|externals)_*|node_modules"
+    r"_*(?:vendor|vendored(?:[-_]\w+)?|third[-_]?party|3rd[-_]?party|extern|externals)_*|node_modules"
     r"|(?:site|dist)-packages|__pypackages__|_build|_skbuild|.*\.(?:egg-info|dist-info|egg)"
     r"|\.(?:tox|nox|venv|eggs|pixi|cache|direnv|ipynb_checkpoints|\w+_cache)",
     re.IGNORECASE,

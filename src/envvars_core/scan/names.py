@@ -53,7 +53,9 @@ class Names:
             if found := node.file.names.value(name, top.start):
                 return [found]
             return self._from_elsewhere(node.file, name, set())
-        return self.exported(node.file, name) or linking.definitions(self._program, node)
+        if node.file.language.family == "python":
+            return self.exported(node.file, name)
+        return linking.definitions(self._program, node)
 
     def _exported(self, file: File, name: str) -> list[Node]:
         return self._held(file, name, set())

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from envvars_core.scan import containers
+from envvars_core.scan import containers, reflection
 from envvars_core.scan.classes import Classes
 from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.modules import Module
@@ -25,6 +25,7 @@ from envvars_core.scan.values import (
     Instance,
     Items,
     Method,
+    Record,
     Super,
     Table,
     Thunk,
@@ -39,6 +40,8 @@ if TYPE_CHECKING:
 
 PROPERTIES = frozenset({"property", "cached_property", "classproperty", "lazy_property"})
 CONSTRUCTORS = ("__init__", "__cinit__", "__post_init__", "__attrs_post_init__")
+#: What a subclass of `Mapping` inherits, and that goes through its `__getitem__`.
+MAPPING_METHODS = ("get", "pop", "setdefault")
 _FIELD_MAKERS = frozenset({"field", "Field", "ib", "attrib"})
 
 
@@ -57,6 +60,8 @@ class Objects(Classes):
             return self._evaluator.module_member(data, name, site)
         if isinstance(data, str | Items | Table):
             return (Value(Method(data, name)),)
+        if isinstance(data, Record):
+            return self._evaluator.force(data.attributes.get(name) or Value(UNKNOWN))
         if isinstance(data, Super):
             return self._through_class(
                 data.receiver, self.member(_class_of(data.receiver), name, data.after), site
@@ -69,10 +74,10 @@ class Objects(Classes):
             )
             if _class_of(data).exact:
                 return values
+            # A subclass may have its own, also where this class has None.
             subclass = Value(None, needs=frozenset([_class_of(data).scope]))
-            return [
-                v if isinstance(v.data, Function) else given(subclass, [v])[0] for v in values or ANYTHING
-            ]
+            values = [value.holding(UNKNOWN) if value.data is None else value for value in values or ANYTHING]
+            return [v if isinstance(v.data, Function) else given(subclass, [v])[0] for v in values]
         if isinstance(data, Function) and name == "__name__":
             return (Value(data.scope.name),)
         declared = self.declared_instances(owner)
@@ -95,6 +100,8 @@ class Objects(Classes):
     def _of_class(self, cls: Class, name: str, site: Thunk) -> Values:
         if name in ("__name__", "__qualname__"):
             return (Value(cls.scope.name),)
+        if name in reflection.ATTRIBUTES:
+            return reflection.attribute(self._evaluator, cls, name)
         member = self.member(cls, name)
         if member and self.is_enum(cls) and member.node.op is not Op.FUNCTION and not name.startswith("_"):
             return (Value(Instance(Class(cls.scope, cls.frame), member, name)),)
@@ -103,9 +110,13 @@ class Objects(Classes):
     def _of_instance(self, instance: Instance, name: str, site: Thunk) -> Values:
         if name == "__class__":
             return (Value(instance.cls),)
+        if name in reflection.ATTRIBUTES:
+            return reflection.attribute(self._evaluator, instance.cls, name)
         if instance.member is not None and name in ("name", "_name_"):
             return (Value(instance.member),)
         member = self.member(instance.cls, name)
+        if not member and name in MAPPING_METHODS and self.is_mapping(instance.cls):
+            member = self.member(instance.cls, "__getitem__")
         if member and member.node.op is Op.FUNCTION:
             return self._through_class(instance, member, site)
         if stored := self._stored(instance, name):
@@ -167,6 +178,8 @@ class Objects(Classes):
     def special(self, instance: Instance, name: str, site: Thunk) -> Values:
         """Run an operator's method, if the instance has one."""
         method = self.method(instance, name)
+        if not method and self.is_mapping(instance.cls):
+            method = self.method(instance, "__getitem__")
         return (
             self._evaluator.calls.apply(method, self._evaluator.calls.arguments(site), site) if method else ()
         )

@@ -12,7 +12,7 @@ from envvars_core.scan.evaluate import Evaluator
 from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.modules import Module, place_of
 from envvars_core.scan.native import linking
-from envvars_core.scan.objects import CONSTRUCTORS, PROPERTIES
+from envvars_core.scan.objects import CONSTRUCTORS, MAPPING_METHODS, PROPERTIES
 from envvars_core.scan.program import File
 from envvars_core.scan.syntax import Op
 from envvars_core.scan.values import UNKNOWN, Built, Class, Frame, Function, Instance, Super, Thunk
@@ -34,6 +34,7 @@ class References:
         self._program = evaluator.program
         self._names = evaluator.names
         self._found: dict[tuple[str, object], list[Node]] = {}
+        self._instances = cache(lambda cls: set(self.instances(cls, own=False)))
         self._unique_method = cache(self._find_unique_method)
 
     def holders(self, *nodes: Node) -> list[Node]:
@@ -105,8 +106,7 @@ class References:
         return any(value.data is UNKNOWN for value in self._evaluator.anywhere(node))
 
     def _find_unique_method(self, name: str, family: str) -> Scope | None:
-        # A short plain word is as likely a method of some other library's class.
-        if family != "python" or ("_" not in name.strip("_") and len(name) < 8) or hasattr(dict, name):
+        if family != "python" or not _is_distinctive(name):
             return None
         paths = self._program.sources.search(family, [name])
         pattern = re.compile(rf"def\s+{re.escape(name)}\b")
@@ -117,6 +117,27 @@ class References:
         self._program.load([piece])
         return next((scope for scope in piece.scopes if scope.name == name and scope.receiver), None)
 
+    def class_constants(self, attribute: Node) -> list[Node]:
+        """What classes anywhere in the project assign to an attribute that is read on an unknown object."""
+        name = attribute.word
+        if (
+            attribute.file.language.family != "python"
+            or not _is_distinctive(name)
+            or not self._is_unknown(attribute.args[0])
+        ):
+            return []
+        paths = self._program.sources.search("python", [name])
+        assigned = re.compile(rf"\n[ \t]+({re.escape(name)})\s*(?::[^=\n]+)?=")
+        files = [self._program.file(path) for path in paths] if len(paths) <= 4 * _RARE else []
+        found = (
+            file.piece_at(each.start(1)) for file in files for each in assigned.finditer(file.outline.code)
+        )
+        pieces = [piece for piece in found if piece and piece.holder and not piece.cut.defines]
+        self._program.load(pieces)
+        return [
+            scope.bindings[name] for piece in pieces for scope in piece.statements if name in scope.bindings
+        ]
+
     def uses(self, node: Node, name: str) -> Iterator[Node]:
         """The references that lead to a node through one of the names that hold it."""
         scope, (owner, _, attribute) = node.scope, name.partition(".")
@@ -124,16 +145,14 @@ class References:
             if scope.receiver and scope.owner and owner == scope.receiver.name:
                 yield from self.attributes(scope.owner, attribute)
             return
+        if node.file.language.family != "python" and not scope.function:
+            yield from linking.linker(self._program, node.file).uses(node, name)
+            return
         yield from self.local_uses(node, name)
         if scope.owner and scope.kind == "statement":
             yield from self.attributes(scope.owner, name)
         elif (not scope.function or name in scope.shared) and node in self._names.exported(node.file, name):
-            family, program = node.file.language.family, self._program
-            paths = (
-                program.importers.holding(node.file.path, [name])
-                if family == "python"
-                else program.sources.search(family, [name])
-            )
+            paths = self._program.importers.holding(node.file.path, [name])
             paths = paths | self._also_searched(node.file, name)
             others = self._program.references([path for path in paths if path != node.file.path], name)
             yield from (other for other in others if node in self._targets(other))
@@ -161,8 +180,6 @@ class References:
             return self._names.bindings(reference)
         if reference.op is Op.ATTR:
             owners = [value.data for value in self._evaluator.anywhere(reference.args[0])]
-        elif reference.file.language.family != "python":
-            return linking.definitions(self._program, reference)
         else:
             module, rest = self._program.layout.modules.resolve(str(reference.value), reference.file.path)
             owners = [module] if len(rest) == 1 else []
@@ -195,11 +212,15 @@ class References:
                     related = any(each.scope is cls for each in objects.lineage(owner))
                     if related or (not owner.exact and owner.scope in ancestors):
                         yield node
-                elif owner is UNKNOWN or isinstance(owner, Built):
-                    if self._is_declared(node.args[0], cls) or (
-                        (method := self._unique_method(name, family)) and method.owner is cls
-                    ):
-                        yield node
+                elif (owner is UNKNOWN or isinstance(owner, Built)) and self._may_be_one(node, cls):
+                    yield node
+
+    def _may_be_one(self, attribute: Node, cls: Scope) -> bool:
+        """Whether an attribute is read on an instance of a class, where the object is not known outright."""
+        if self._is_declared(attribute.args[0], cls) or attribute.args[0] in self._instances(cls):
+            return True
+        method = self._unique_method(attribute.word, cls.file.language.family)
+        return method is not None and method.owner is cls
 
     def _is_declared(self, node: Node, cls: Scope) -> bool:
         objects = self._evaluator.objects
@@ -253,11 +274,15 @@ class References:
         if cls and name in _OPERATORS:
             users = ((each, user) for each in self.instances(cls) for user in each.users)
             yield from (user for each, user in users if user.op is _OPERATORS[name] and user.args[0] is each)
+            if name == "__getitem__" and self._evaluator.objects.is_mapping(self.class_value(cls)):
+                yield from self._inherited_lookups(cls)
         elif cls and name in CONSTRUCTORS:
             family = self.family(cls)
             yield from (site for each in family for site in self.constructions(each))
             paths = sorted({each.file.path for each in family})
-            yield from _calls_of(self._program.references(paths, name, attribute=True))
+            for call in _calls_of(self._program.references(paths, name, attribute=True)):
+                frames = self._evaluator.entered(call, self._evaluator.calls.open_frame(call.scope.function))
+                yield from [call] if any(frame.scope is function for frame in frames) else ()
         elif cls and PROPERTIES.intersection(function.traits):
             yield from self.attributes(cls, name)
         elif name == "__getattr__" and not cls and not function.outer:
@@ -268,6 +293,17 @@ class References:
             yield from (
                 u for each in holders for u in each.users if u.op is Op.CALL and "default_factory" in u.keys
             )
+
+    def _inherited_lookups(self, cls: Scope) -> Iterator[Node]:
+        """Uses of `get`, `in` and the like, which a Mapping answers through `__getitem__`."""
+        value = self.class_value(cls)
+        for each in self.instances(cls):
+            for user in each.users:
+                name = "__contains__" if user.op is Op.CONTAINS and user.args[0] is each else user.word
+                if name in ("__contains__", *MAPPING_METHODS) and not self._evaluator.objects.member(
+                    value, name
+                ):
+                    yield from [user] if user.op is Op.CONTAINS else _calls_of([user])
 
     def _module_attributes(self, file: File) -> Iterator[Node]:
         """The attributes read on a module, which its `__getattr__` may have to answer."""
@@ -283,6 +319,11 @@ class References:
 
 _CLASS_METHOD = re.compile(r"\bcls\(")
 _ANY = re.compile(r"\bself\b")
+
+
+def _is_distinctive(name: str) -> bool:
+    """A short plain word is as likely an attribute of some other library's class."""
+    return ("_" in name.strip("_") or len(name) >= 8) and not hasattr(dict, name)
 
 
 def passes_on(user: Node, node: Node) -> bool:

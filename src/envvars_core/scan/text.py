@@ -65,7 +65,7 @@ def as_text(evaluator: Evaluator, data: object, spec: str = "") -> str:
     if isinstance(data, Instance) and data.member is not None and data.site:
         values = evaluator.objects.member_value(data)
         data = values[0].data if len(values) == 1 and isinstance(values[0].data, str) else UNKNOWN
-    if not is_constant(data):
+    if data is None or not is_constant(data):
         return data if isinstance(data, str) and not spec else GAP
     try:
         return format(data, spec) if len(spec) < 5 and not re.search(r"\d{3}", spec) else GAP

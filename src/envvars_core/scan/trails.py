@@ -17,9 +17,11 @@ from envvars_core.scan.references import References
 from envvars_core.scan.syntax import Op
 from envvars_core.scan.values import (
     GAP,
+    UNKNOWN,
     Class,
     Construction,
     Frame,
+    Function,
     Instance,
     Lazy,
     Need,
@@ -73,14 +75,28 @@ class Trails:
 
     def hits(self, lookup: Lookup) -> list[Hit]:
         self._budget = limits.TRAILS
-        return list(self._follow(lookup, _Trail((lookup.node,)), frozenset()))
+        hits = self._follow(lookup, _Trail((lookup.node,)), frozenset())
+        return [each for hit in hits for each in self._by_attribute(hit) or [hit]]
+
+    def _by_attribute(self, hit: Hit) -> list[Hit]:
+        """Where the name is an attribute of an unknown object: what the project's classes set it to."""
+        origin = hit.name.origin
+        if hit.name.data != GAP or not origin or origin.node.op is not Op.ATTR:
+            return []
+        values = [
+            value
+            for node in self._references.class_constants(origin.node)
+            for value in self._evaluator.anywhere(node)
+        ]
+        names = [value for value in values if isinstance(value.data, str) and GAP not in value.data]
+        return [replace(hit, name=name, siblings=names) for name in names]
 
     def _follow(self, lookup: Lookup, trail: _Trail, done: frozenset[object]) -> Iterator[Hit]:
         self._budget -= 1
         for frame in self._frames(trail, lookup.node.scope.function):
             if lookup.receiver and not self._environment.holds(lookup.receiver, _bound_frames(frame)):
                 continue
-            names = self._names(lookup, frame)
+            names = [name for name in self._names(lookup, frame) if not self._is_abstract(trail, name)]
             lacking = [name for name in names if _lacks(name, trail)]
             whole = [name for name in names if name not in lacking and name.data not in done]
             yield from (Hit(lookup, frame, name, _with_supplier(trail, name), names) for name in whole)
@@ -148,9 +164,22 @@ class Trails:
         for each in references.family(cls):
             members = self._evaluator.objects.enum_members(references.class_value(each))
             yield from (_Self(each, member.site and member.site.node, member.member) for member in members)
-            # A base class that is never made itself has no say in the name.
-            if not members and (len(references.family(each)) == 1 or references.constructions(each)):
+            if not members:
                 yield _Self(each)
+
+    def _is_abstract(self, trail: _Trail, name: Value) -> bool:
+        """Whether a name is only that of a base class, which is never made and did not set it itself."""
+        for chosen in trail.selves.values():
+            cls = chosen.cls
+            if (
+                not chosen.site
+                and len(self._references.family(cls)) > 1
+                and not self._references.constructions(cls)
+            ):
+                supplied = any(isinstance(need, Node) and need.scope.owner is cls for need in name.needs)
+                if not supplied or GAP in str(name.data):
+                    return True
+        return False
 
     def _frames(
         self, trail: _Trail, function: Scope | None, inside: tuple[Scope, ...] = ()
@@ -162,19 +191,27 @@ class Trails:
         site = trail.calls.get(function) if function not in inside else None
         if site and site is not function.node:
             for caller in self._frames(trail, site.scope.function, within):
-                entered = evaluator.entered(site, caller)
-                matching = [frame for frame in entered if frame.scope is function]
-                if not entered and site.op is Op.CALL:
+                matching = [frame for frame in evaluator.entered(site, caller) if frame.scope is function]
+                if not matching and site.op is Op.CALL and self._may_be_other(Thunk(site.args[0], caller)):
                     matching = [self._references.bind_method(function, Thunk(site, caller))]
                 frames += matching
             return frames[:64]
-        for parent in self._frames(trail, function.outer, within):
+        for parent in self._frames(trail, function.outer or _setter(trail, within), within):
             for receiver in self._receivers(trail, function, parent, within):
                 frame = evaluator.calls.unbound(function, parent, receiver)
                 if site:
                     self._use_defaults(frame)
                 frames.append(frame)
         return frames[:64]
+
+    def _may_be_other(self, callee: Thunk) -> bool:
+        """Whether a callee is unknown, or is a method that a subclass may override."""
+        for value in self._evaluator.attempt(callee):
+            receiver = value.data.receiver if isinstance(value.data, Function) else None
+            cls = receiver.cls if isinstance(receiver, Instance) else receiver
+            if value.data is UNKNOWN or (cls and not cls.exact):
+                return True
+        return False
 
     def _receivers(
         self, trail: _Trail, method: Scope, parent: Frame | None, inside: tuple[Scope, ...]
@@ -208,6 +245,16 @@ def _lacks(name: Value, trail: _Trail) -> list[Need]:
         if (isinstance(need, Scope) and need not in trail.calls and need not in trail.selves)
         or (isinstance(need, Construction) and _Self(need.scope) in trail.selves.values())
     ]
+
+
+def _setter(trail: _Trail, inside: tuple[Scope, ...]) -> Scope | None:
+    """A function on the trail that stored what these use, as a C++ constructor stores a field.
+
+    Its frame is put around theirs, as if they were its closures.
+    """
+    if any(each.file.language.family == "python" for each in inside):
+        return None
+    return next((each for each in trail.calls if each not in inside), None)
 
 
 def _order(need: Need) -> tuple[int, str, int]:

@@ -33,6 +33,7 @@ class Unset:
         self._lookups = lookups
         self._wrappers = wrappers
         self._steps = 0
+        self._names_of: dict[tuple[Node, Frame | None], list[object]] = {}
         self.picks: Picks = name.picks
         self.names = {name.data}
         #: Guards and conditions whose outcome is given: those that led to the lookup, and failed attempts.
@@ -41,11 +42,14 @@ class Unset:
         self.consulted = 0
 
     def names_of(self, at: Thunk) -> list[object]:
-        try:
-            names = self._lookups[at.node].names(self._evaluator, at.frame)
-        except limits.LimitError:
-            return []
-        return list(dict.fromkeys(name.data for name in names if agree(name.picks, self.picks)))
+        key = (at.node, at.frame)
+        if key not in self._names_of:
+            try:
+                names = self._lookups[at.node].names(self._evaluator, at.frame)
+            except limits.LimitError:
+                names = ()
+            self._names_of[key] = list(dict.fromkeys(n.data for n in names if agree(n.picks, self.picks)))
+        return self._names_of[key]
 
     def holds(self, node: Node, frame: Frame | None) -> bool | None:
         """How a condition comes out; None if that is not known."""

@@ -130,6 +130,15 @@ class Items:
 @dataclass(eq=False, slots=True)
 class Table:
     parts: Sequence[tuple[Lazy, Lazy] | Spread]
+    #: Its values by key, worked out on first use; empty unless every key is one constant.
+    by_key: dict[object, Lazy] | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Record:
+    """An object of the standard library's, such as a dataclass's field, with the attributes that are known."""
+
+    attributes: dict[str, Lazy]
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,6 +199,10 @@ class Entered:
     """The result of a call into the project's code, before it is worked out."""
 
     frame: Frame
+
+
+def is_lack(need: Need) -> bool:
+    return not isinstance(need, Node)
 
 
 def agree(first: Picks, second: Picks) -> bool:
