@@ -130,9 +130,10 @@ class Build:
         pattern = re.compile(rf"^(?:from|import) (?:[\w.]+\.)?{re.escape(name)}\b".encode(), re.MULTILINE)
         for path, role in self._roles.items():
             package = role.phase == "run" and self._modules.top_package(posixpath.dirname(path))
-            if package and package != top and not _BUILD_NAME.search(package.rpartition("/")[2]):
-                if pattern.search(self._sources.imports(path)) and top in map(place_of, self._imports(path)):
-                    return True
+            if not package or package == top or _BUILD_NAME.search(package.rpartition("/")[2]):
+                continue
+            if pattern.search(self._sources.imports(path)) and top in map(place_of, self._imports(path)):
+                return True
         return False
 
     def _imports(self, path: str, *, at_import: bool = False) -> Iterator[str]:

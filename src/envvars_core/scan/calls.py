@@ -42,7 +42,7 @@ class Calls:
         """The frame of a function whose caller is not known."""
         if scope is not None and scope not in self._open:
             self._open[scope] = self.unbound(scope, self.open_frame(scope.outer))
-        return scope and self._open[scope]
+        return self._open[scope] if scope else None
 
     def unbound(
         self,
@@ -55,8 +55,9 @@ class Calls:
         arguments: dict[str, Lazy] = {}
         if scope.receiver and scope.owner:
             receiver = receiver or Instance(Class(scope.owner, parent, exact=False))
-            on_class = "classmethod" in scope.traits and isinstance(receiver, Instance)
-            arguments[scope.receiver.name] = Value(receiver.cls if on_class else receiver)  # type: ignore[union-attr]
+            if "classmethod" in scope.traits and isinstance(receiver, Instance):
+                receiver = receiver.cls
+            arguments[scope.receiver.name] = Value(receiver)
         return Frame(scope, parent, arguments, need=need or scope)
 
     def arguments(self, site: Thunk) -> Arguments:
@@ -120,7 +121,7 @@ class Calls:
             elif name in keywords:
                 argument = keywords.pop(name)
             else:
-                default = parameter.default and Thunk(parameter.default, function.frame)
+                default = Thunk(parameter.default, function.frame) if parameter.default else None
                 unknown = arguments.unknown(name, None if kind else 0)
                 # An unknown spread that no caller can fill in is taken to leave defaults alone.
                 argument = unknown if unknown and (unknown.needs or not default) else default

@@ -105,9 +105,11 @@ class Conditions:
     def _truth(value: Value) -> object:
         # A list may have been emptied since it was written, but a tuple cannot.
         made = value.origin and value.origin.node
-        if made and made.op is Op.LIST and made.file.text.startswith("(", made.start):
-            if any(item.op is not Op.SPREAD for item in made.args):
-                return True
+        items = (
+            made.args if made and made.op is Op.LIST and made.file.text.startswith("(", made.start) else []
+        )
+        if any(item.op is not Op.SPREAD for item in items):
+            return True
         return UNKNOWN if (holds := truth(value.data)) is None else holds
 
     def is_local(self, node: Node) -> bool:

@@ -44,7 +44,7 @@ class Defaults:
         if own.value in (None, "") or isinstance(unset.value(default), Node):
             found = self._alternative(start, 0) or self._wrapper_result()
             own = own.then(found) if found and (found != Outcome() or own.value != "") else own
-        raises = own.raises or (own.value in (None, "") and (self._raises or self._is_checked()))
+        raises = own.raises or (own.value in (None, "") and (self._raises or (runs and self._is_checked())))
         if raises and (rescue := self._mapping_default(sites)):
             return own.then(self._stand_ins.unwind(rescue))
         return replace(own, raises=raises and not own.fallbacks)
@@ -92,7 +92,8 @@ class Defaults:
             holds = self._unset.holds(node, at.frame)
             # What came before this variable in a chain was missing too, or it would not be read.
             is_missing = holds is False or (holds is None and self._ends_in_lookup(node))
-            return Thunk(args[1], at.frame) if is_missing else None
+            is_reached = args[1].op is not Op.RAISE or self._runs(user)
+            return Thunk(args[1], at.frame) if is_missing and is_reached else None
         if user.node.op is not Op.CHOICE or node not in args[1:]:
             return None
         # An earlier branch, such as a first `return`, may decide before this one is reached.
@@ -128,7 +129,12 @@ class Defaults:
                 self._fail_on_none(at, user)
             inside = [] if converter else self._usage.inside(user, node, depth)
             yield from ((parameter, 1) for parameter in inside)
-            if len(args) == 2 or converter == "int":
+            # Any other function's result is something new, with defaults of its own.
+            is_given = args[0].op is Op.PARAM or (args[0].op is Op.ATTR and args[0].args[0].op is Op.PARAM)
+            if converter == "int" or (
+                len(args) == 2
+                and (converter or is_given or (len(self._hit.sites) > 1 and user.frame is self._hit.frame))
+            ):
                 yield user, 0
 
     def _fail_on_none(self, at: Thunk, user: Thunk) -> None:

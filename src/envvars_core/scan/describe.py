@@ -85,8 +85,12 @@ class Describer:
                 argument = hit.lookup.name_argument(self._usage.evaluator, hit.frame)
         span = argument.span if isinstance(argument, Thunk) and argument.span else (place.start, place.end)
         origin = hit.name.origin
-        if place is not hit.lookup.node and origin and origin.node in place.args[1:]:
-            span = place.span_of(place.args.index(origin.node, 1))
+        for number, operand in enumerate(
+            place.args[1:] if origin and place is not hit.lookup.node else (), 1
+        ):
+            origins = [value.origin for value in self._usage.evaluator.anywhere(operand)]
+            if any(each and origin and each.node is origin.node for each in origins):
+                span = place.span_of(number)
         line, column = place.file.position(place.start)
         return Unresolved(
             path=place.file.path, line=line, column=column, expression=place.file.excerpt(*span)
@@ -95,7 +99,7 @@ class Describer:
     def found(self, name: str, hits: Sequence[Hit]) -> Found:
         """Sum up the hits that have one name at one place."""
         # A name that comes by many trails is described by the shortest to each lookup.
-        nearest = {hit.lookup: hit for hit in sorted(reversed(hits), key=lambda hit: -len(hit.sites))}
+        nearest = {hit.lookup: hit for hit in sorted(hits, key=lambda hit: len(hit.sites))[::-1]}
         facets = [self._facet(hit) for hit in hits if nearest[hit.lookup] is hit]
         best = max(facets, key=lambda f: (f.outcome.value is not None, not f.hit.lookup.signature.tests))
         outcome, place = best.outcome, best.hit.place
@@ -206,9 +210,9 @@ def _annotated(found: Found, *, alone: bool) -> Found:
         spans.append((place.file, (entry[0].start, entry[1].end)))
     # The constant that holds the name may carry the description.
     origin = found.hits[0].name.origin
-    if origin and origin.node.bound and not origin.node.scope.function:
-        if statement := origin.node.scope.piece.statement_around(origin.node.start):
-            spans.append((origin.node.file, statement))
+    constant = origin.node if origin and origin.node.bound and not origin.node.scope.function else None
+    if constant and (statement := constant.scope.piece.statement_around(constant.start)):
+        spans.append((constant.file, statement))
     description = read.description or next(filter(None, (notes.doc_comment(*each) for each in spans)), None)
     comments = (notes.plain_comment(file, span[0]) for file, span in spans)
     comment = None if description else next(filter(None, comments), None)

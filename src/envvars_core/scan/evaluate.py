@@ -35,9 +35,11 @@ from envvars_core.scan.values import (
     Values,
     check_count,
     combinations,
+    distinct,
     frame_of,
     given,
     is_lack,
+    is_unknown,
     truth,
 )
 
@@ -78,8 +80,7 @@ class Evaluator:
 
     def attempt(self, lazy: Lazy, steps: int = limits.STEPS) -> Values:
         """Like `force`, for questions that can live with "unknown" and are worth only so many steps."""
-        allowed = self._allowed
-        self._allowed = min(allowed, self._work + steps) if self._depth else self._work + steps
+        allowed, self._allowed = self._allowed, self._work + steps
         self._depth += 1
         try:
             return self.force(lazy)
@@ -126,9 +127,11 @@ class Evaluator:
             return values
         found: list[Value] = []
         for value in values:
-            found += (
-                given(value, self.result(value.data.frame)) if isinstance(value.data, Entered) else [value]
-            )
+            if not isinstance(value.data, Entered):
+                found.append(value)
+            else:
+                # A method that only raises is there to be overridden.
+                found += given(value, self.result(value.data.frame) or (ANYTHING if value.needs else ()))
         return found
 
     def result(self, frame: Frame) -> Values:
@@ -150,12 +153,11 @@ class Evaluator:
             raise limits.LimitError
 
     def _finish(self, values: Values, origin: Thunk) -> Values:
-        distinct: dict[object, Value] = {}
-        for value in self.results(values):
-            key = (type(value.data), value.data, value.picks, value.needs)
-            distinct.setdefault(key, value if value.origin else value._replace(origin=origin))
-        check_count(len(distinct))
-        return tuple(distinct.values())
+        values = distinct(
+            [v if v.origin else Value(v.data, v.picks, v.needs, origin) for v in self.results(values)]
+        )
+        self._work += len(values) // 4
+        return values
 
     def _linked(self, node: Node, frame: Frame | None) -> Values:
         """A name in a native language."""
@@ -211,14 +213,12 @@ class Evaluator:
         argument = frame.arguments.get(str(node.value))
         unknown = Value(UNKNOWN, needs=frozenset([frame.need] if frame.need else []))
         values = (unknown,) if argument is None else self.force(argument)
-        if len(values) == 1 and values[0].data is UNKNOWN and not any(map(is_lack, values[0].needs)):
-            # No caller can tell, but the annotation may.
-            allowed = reflection.possible_values(self, node.scope.parameter(node.value).annotation)
-            picked = [
-                value._replace(picks=frozenset({((node, frame), n)})) for n, value in enumerate(allowed)
-            ]
-            return given(values[0], picked) or values
-        return values
+        if not any(is_unknown(value.data) and not any(map(is_lack, value.needs)) for value in values):
+            return values
+        # No caller can tell, but the annotation may.
+        allowed = reflection.possible_values(self, node.scope.parameter(node.value).annotation)
+        picked = [value._replace(picks=frozenset({((node, frame), n)})) for n, value in enumerate(allowed)]
+        return picked or values
 
     def _choice(self, node: Node, frame: Frame | None) -> Values:
         condition, then, otherwise = node.args

@@ -77,8 +77,9 @@ def walk(
                 )
                 if name not in _NEVER and not excluded(path) and (settings.include or not skipped):
                     pending.append((path, skipped))
-            elif entry.is_file(follow_symlinks=False) and not excluded(path):
-                if not (foreign or ignores(path)) or included(path):
+            elif entry.is_file(follow_symlinks=False):
+                wanted = not (foreign or ignores(path)) or included(path)
+                if wanted and not excluded(path):
                     yield path, entry
 
 

@@ -31,7 +31,7 @@ def plain_comment(file: File, offset: int) -> str | None:
 
 
 def _lines_above(file: File, line: int, pattern: re.Pattern[str]) -> str | None:
-    lines = []
+    lines: list[str] = []
     for number in range(line - 1, 0, -1):
         text = file.line(number)
         if _ATTRIBUTE.fullmatch(text) and not lines:

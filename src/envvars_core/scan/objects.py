@@ -77,7 +77,7 @@ class Objects(Classes):
             # A subclass may have its own, also where this class has None.
             subclass = Value(None, needs=frozenset([_class_of(data).scope]))
             values = [value.holding(UNKNOWN) if value.data is None else value for value in values or ANYTHING]
-            return [v if isinstance(v.data, Function) else given(subclass, [v])[0] for v in values]
+            return given(subclass, values)
         if isinstance(data, Function) and name == "__name__":
             return (Value(data.scope.name),)
         declared = self.declared_instances(owner)
@@ -239,7 +239,7 @@ class Objects(Classes):
         return self._writers[cls.scope, name]
 
     def _stored(self, instance: Instance, name: str) -> Values:
-        evaluator, found = self._evaluator, []
+        evaluator, found = self._evaluator, list[Value]()
         writers = self.writers(instance.cls, name)
         frames = (
             [frame for frame in self._construction(instance, writers) if frame.scope in writers]

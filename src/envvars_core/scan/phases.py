@@ -118,7 +118,7 @@ class Phases:
 
 def _eager_pieces(file: File, word: str) -> list[Piece]:
     """The pieces that use a word outside a function's body. Decorators and defaults run at import."""
-    code, found = file.outline.code, {}
+    code, found = file.outline.code, dict[Piece, None]()
     for offset in file.offsets(word):
         if piece := file.piece_at(offset):
             before = code[piece.cut.start : offset]

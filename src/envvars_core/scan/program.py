@@ -75,7 +75,7 @@ class Piece:
         return next((pair for pair in around if pair[1].start <= offset < pair[1].end), None)
 
     def accept(self, facts: Facts) -> None:
-        header = self.holder and next((s for s in self.holder.scopes if s.kind == "class"), None)
+        header = next((s for s in self.holder.scopes if s.kind == "class"), None) if self.holder else None
         self.facts = facts
         self.scopes, self.nodes = link(facts, self, header)
         for scope in self.scopes:

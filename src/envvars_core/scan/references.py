@@ -15,7 +15,15 @@ from envvars_core.scan.native import linking
 from envvars_core.scan.objects import CONSTRUCTORS, MAPPING_METHODS, PROPERTIES
 from envvars_core.scan.program import File
 from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import UNKNOWN, Built, Class, Frame, Function, Instance, Super, Thunk
+from envvars_core.scan.values import (
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Super,
+    Thunk,
+    is_unknown,
+)
 
 #: The operations that run each special method of an instance.
 _OPERATORS = {
@@ -97,13 +105,12 @@ class References:
         """The frame of a call whose callee could not be worked out, but is known to be `function`."""
         calls = self._evaluator.calls
         parent = calls.open_frame(function.outer)
-        receiver = (
-            function.owner and function.receiver and Instance(Class(function.owner, parent, exact=False))
-        )
+        owner = function.owner if function.receiver else None
+        receiver = Instance(Class(owner, parent, exact=False)) if owner else None
         return calls.bind(Function(function, parent, receiver), calls.arguments(site), site)
 
     def _is_unknown(self, node: Node) -> bool:
-        return any(value.data is UNKNOWN for value in self._evaluator.anywhere(node))
+        return any(is_unknown(value.data) for value in self._evaluator.anywhere(node))
 
     def _find_unique_method(self, name: str, family: str) -> Scope | None:
         if family != "python" or not _is_distinctive(name):
@@ -200,7 +207,7 @@ class References:
         paths: Iterable[str] = self._program.sources.search(family, [name]) if len(name) > 6 else {}
         if not 0 < len(list(paths)) <= _RARE:
             near = [*self.holders(*[each.node for each in self.family(cls)]), *self.instances(cls, own=False)]
-            paths = sorted({each.file.path for each in (*near, *ancestors)})
+            paths = sorted({each.file.path for each in near} | {each.file.path for each in ancestors})
         for node in self._program.references(paths, name, attribute=True):
             owners = (
                 [value.data for value in self._evaluator.anywhere(node.args[0])] if node.op is Op.ATTR else []
@@ -212,7 +219,7 @@ class References:
                     related = any(each.scope is cls for each in objects.lineage(owner))
                     if related or (not owner.exact and owner.scope in ancestors):
                         yield node
-                elif (owner is UNKNOWN or isinstance(owner, Built)) and self._may_be_one(node, cls):
+                elif is_unknown(owner) and self._may_be_one(node, cls):
                     yield node
 
     def _may_be_one(self, attribute: Node, cls: Scope) -> bool:

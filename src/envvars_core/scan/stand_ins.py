@@ -57,13 +57,10 @@ class StandIns:
             return (
                 inner if inner.value is not UNKNOWN or inner.source else replace(inner, source=_written(at))
             )
-        if (
-            node.op is Op.CALL
-            and len(node.args) == 1
-            and (callee := unset.source(Thunk(node.args[0], frame)))
-        ):
+        if node.op is Op.CALL and len(node.args) == 1 and node.args[0].op is Op.PARAM:
             # A wrapper calls the function that it was given to compute the default.
-            if node.args[0].op is Op.PARAM and isinstance(callee, Thunk) and callee.span:
+            callee = unset.source(Thunk(node.args[0], frame))
+            if isinstance(callee, Thunk) and callee.span:
                 return Outcome(UNKNOWN, f"{callee.node.file.excerpt(*callee.span)}()")
         if node.op is Op.CALL or any(arg.op is Op.CALL for arg in node.args):
             return Outcome(UNKNOWN, _written(at))

@@ -36,7 +36,7 @@ class Op(IntEnum):
     DICT = auto()  # -; keys and values in turn. The key NOTHING spreads its value
     COLLECT = auto()  # -; tree: statements that YIELD. Fact: items, of unknown number and position
     LOOKUP = auto()  # None, or "build" if the compiler reads it; the name. It gives None when unset
-    CONVERT = auto()  # a ValueType; operand
+    CONVERT = auto()  # a ValueType, or None if the type is not known here; operand
     FUNCTION = auto()  # the name; BLOCK of PARAM, body, BLOCK of decorators, result type. `keys`: traits
     CLASS = auto()  # the name; BLOCK of bases, body, BLOCK of decorators. `keys`: traits
     PARAM = auto()  # the name; default, type. `keys` has one of "", "*", "**", "keyword"

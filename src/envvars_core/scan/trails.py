@@ -17,7 +17,6 @@ from envvars_core.scan.references import References
 from envvars_core.scan.syntax import Op
 from envvars_core.scan.values import (
     GAP,
-    UNKNOWN,
     Class,
     Construction,
     Frame,
@@ -29,6 +28,7 @@ from envvars_core.scan.values import (
     Value,
     Values,
     frame_of,
+    is_unknown,
 )
 
 
@@ -209,7 +209,7 @@ class Trails:
         for value in self._evaluator.attempt(callee):
             receiver = value.data.receiver if isinstance(value.data, Function) else None
             cls = receiver.cls if isinstance(receiver, Instance) else receiver
-            if value.data is UNKNOWN or (cls and not cls.exact):
+            if is_unknown(value.data) or (cls and not cls.exact):
                 return True
         return False
 

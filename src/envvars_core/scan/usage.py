@@ -19,6 +19,7 @@ from envvars_core.scan.values import (
     Picks,
     Thunk,
     Value,
+    Values,
     agree,
     frame_of,
 )
@@ -44,6 +45,7 @@ CONVERTERS: dict[str, ValueType] = {
 }
 #: How many calls deep a value is followed into the functions that it is passed to.
 _DESCENT = 2
+_STEPS = 60
 
 
 class Usage:
@@ -94,24 +96,24 @@ class Usage:
 
     def converter(self, call: Thunk, picks: Picks) -> ValueType | None:
         """The type that a call turns text into, if it is a well-known conversion."""
-        if not self._is_plain_callee(call.node.args[0]):
-            return None
-        values = self.evaluator.attempt(Thunk(call.node.args[0], call.frame))
+        values = self._callees(call)
         paths = [v.data.path for v in values if isinstance(v.data, External) and agree(v.picks, picks)]
         return next((CONVERTERS[path] for path in paths if path in CONVERTERS), None)
 
-    def _is_plain_callee(self, callee: Node) -> bool:
-        """Whether a callee can be worked out without following other calls."""
-        while callee.op is Op.ATTR:
-            callee = callee.args[0]
-        return callee.op is not Op.CALL or callee.args[0].word == "super"
+    def _callees(self, call: Thunk) -> Values:
+        """What a call calls, if that is a name, a module's function, or an attribute of `self`."""
+        callee = root = call.node.args[0]
+        while root.op is Op.ATTR:
+            root = root.args[0]
+        receiver = call.node.scope.receiver
+        is_own = root is callee or (receiver is not None and callee.args[0] is receiver.node)
+        if is_own or root.op in (Op.NAME, Op.IMPORT):
+            return self.evaluator.attempt(Thunk(callee, call.frame), _STEPS)
+        return ()
 
     def inside(self, call: Thunk, argument: Node, depth: int) -> list[Thunk]:
         """The parameters that an argument becomes in the project's own functions."""
-        if depth >= _DESCENT or not self._is_plain_callee(call.node.args[0]):
-            return []
-        callees = self.evaluator.attempt(Thunk(call.node.args[0], call.frame))
-        if not any(isinstance(value.data, Function) for value in callees):
+        if depth >= _DESCENT or not any(isinstance(value.data, Function) for value in self._callees(call)):
             return []
         return [
             Thunk(frame.scope.parameter(name).node, frame)

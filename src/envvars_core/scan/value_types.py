@@ -100,7 +100,11 @@ class _Walk:
         user, note = at.node, self.evidence.types.append
         if not self._evaluator.conditions.may_run(at, self._picks):
             return
-        if user.op is Op.CONVERT and user.value != "str":
+        if user.op is Op.CONVERT and user.value is None:
+            self.evidence.converted = True
+            note("str")
+            self.text(at, depth)
+        elif user.op is Op.CONVERT and user.value != "str":
             self._converted(cast(ValueType, user.value), at)
         elif passes_on(user, node):
             # A merge that nothing reads afterwards is no use.
@@ -160,7 +164,7 @@ class _Walk:
             return at in seen
         seen.add(at)
         for user in node.users:
-            if user.op is Op.CHOICE and passes_on(user, node):
+            if user.op in (Op.CHOICE, Op.AND) and passes_on(user, node):
                 tested = self._only_tested(Thunk(user, at.frame), seen)
             elif user.op is Op.COMPARE:
                 tested = user.value == "==" and any(a.op is Op.CONST and a.value in (0, 1) for a in user.args)
@@ -193,7 +197,7 @@ class _Walk:
             self.tests[user] = [str(option) for option in options if option not in (None, "")]
 
     def _constants(self, at: Thunk, *, collection: bool) -> list[object] | None:
-        values = [value for value in self._evaluator.attempt(at) if agree(value.picks, self._picks)]
+        values = [value for value in self._evaluator.attempt(at, 100) if agree(value.picks, self._picks)]
         if collection:
             if not all(isinstance(value.data, Items | Table) for value in values):
                 return None

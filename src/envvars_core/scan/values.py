@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from envvars_core.scan import limits
 from envvars_core.scan.graph import Node, Scope, Span
+from envvars_core.scan.syntax import Op
 
 #: Stands for an unknown stretch in a string.
 GAP = "\0"
@@ -136,7 +137,7 @@ class Table:
 
 @dataclass(eq=False, slots=True)
 class Record:
-    """An object of the standard library's, such as a dataclass's field, with the attributes that are known."""
+    """An object such as a dataclass's field, with the attributes that are known."""
 
     attributes: dict[str, Lazy]
 
@@ -209,8 +210,8 @@ def agree(first: Picks, second: Picks) -> bool:
     """Whether two values can occur together."""
     if not first or not second:
         return True
-    chosen = dict(first)
-    return all(chosen.get(key, choice) == choice for key, choice in second)
+    both = first | second
+    return len(dict(both)) == len(both)
 
 
 def given(context: Value, values: Iterable[Value]) -> list[Value]:
@@ -236,9 +237,37 @@ def combinations(operands: Iterable[Values]) -> list[tuple[list[object], Value]]
     return ways
 
 
+def distinct(values: list[Value]) -> Values:
+    """Drop repeats. A value that is reached in many ways keeps only the picks that they share."""
+    if len(values) < 2:
+        return values
+    groups: dict[object, dict[Picks, Value]] = {}
+    for value in values:
+        origin = value.origin and value.origin.node if is_unknown(value.data) else None
+        groups.setdefault((type(value.data), value.data, value.needs, origin), {}).setdefault(
+            value.picks, value
+        )
+    found: list[Value] = []
+    for ways in groups.values():
+        first = next(iter(ways.values()))
+        branches_only = len(ways) > 4 and len({_loop_picks(picks) for picks in ways}) == 1
+        merge = len(ways) > 1 and (is_unknown(first.data) or branches_only or len(ways) > 100)
+        found += [first._replace(picks=frozenset.intersection(*ways))] if merge else ways.values()
+    check_count(len(found))
+    return found
+
+
+def _loop_picks(picks: Picks) -> Picks:
+    return frozenset(pick for pick in picks if pick[0][0].op is Op.EACH)
+
+
 def check_count(count: int) -> None:
     if count > limits.VALUES:
         raise limits.LimitError
+
+
+def is_unknown(data: object) -> bool:
+    return data is UNKNOWN or isinstance(data, Built)
 
 
 def is_constant(data: object) -> bool:

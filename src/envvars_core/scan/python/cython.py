@@ -47,7 +47,7 @@ def outline(text: str) -> Outline:
 
 def translate(source: str) -> Tree:
     refuse_extremes(source)
-    source, lost = _Rewriter(source).rewrite(), []
+    source, lost = _Rewriter(source).rewrite(), list[Tree]()
     for _ in range(_MOST_REPAIRS):
         try:
             return block([*python.translate(source).args, *lost])

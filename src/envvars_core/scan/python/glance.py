@@ -6,7 +6,7 @@ These answers only choose where to look. What they lead to is then parsed and co
 import re
 from collections.abc import Iterator
 
-_IMPORT = re.compile(rb"import(?:[ \t]*\([^()]*\)|[ \t*\\](?:.*\\\r?\n)*.*)")
+_IMPORT = re.compile(rb"import(?:[ \t]*\((?:[^()#]++|#.*+)*+\)|[ \t*\\](?:.*\\\r?\n)*.*)")
 _IMPORT_LEAD = re.compile(rb"(?:^|[;:])\s*(?:from[ \t.][\w. \t\x80-\xff]*?)?c?\Z")
 _PLAIN_IMPORT = re.compile(rb"(?:\nc?import|,)\s+([\w.]+)(?![\w.]|\s+as\b)")
 _FROM_PART = re.compile(rb"\nfrom [^ ]*")
@@ -94,7 +94,7 @@ def attributes_of(data: bytes, statements: bytes, module: bytes) -> set[bytes]:
 
 
 def users(data: bytes, word: bytes) -> tuple[str, ...]:
-    """The names of what uses a word or `.attribute`: functions, `.methods`, classes, variables, and AT_IMPORT."""
+    """What uses a word or `.attribute`: functions, `.methods`, classes, variables, and AT_IMPORT."""
     found: set[bytes] = set()
     is_attribute, word = word.startswith(b"."), word.lstrip(b".")
     for at in occurrences(data, word):

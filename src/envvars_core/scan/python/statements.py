@@ -36,7 +36,7 @@ def translate_source(source: str) -> Tree:
 
 class _Statements(Expressions):
     def sequence(self, nodes: Sequence[cst.CSTNode]) -> Tree:
-        trees = []
+        trees: list[Tree] = []
         for node in nodes:
             if isinstance(node, cst.SimpleStatementLine):
                 trees += self.sequence(node.body).args
