@@ -7,12 +7,13 @@ parses only the pieces that look like definitions, the choice among overloads, a
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.native.outline import Context, NativeOutline
-from envvars_core.scan.native.trees import BUILTIN, RECEIVER
+from envvars_core.scan.native.trees import BUILTIN, METHOD, RECEIVER
+from envvars_core.scan.sources import encode
 from envvars_core.scan.syntax import Op
 
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ class Linker:
         raise NotImplementedError
 
     def outside_name(self, reference: Node) -> str:
-        """The full name of something that the project does not define."""
-        return str(reference.value)
+        """The full name of something that the project does not define. A method's owner is unknown."""
+        return f"?.{reference.value}" if reference.keys == METHOD else str(reference.value)
 
     def is_supplied(self, lookup: Node, place: Node, name: str) -> bool:
         """Whether the project's own build gives a variable its value, so that no user can."""
@@ -67,18 +68,25 @@ class Linker:
         references = (each for each in self.program.references(paths, name) if each.op is not Op.ATTR)
         return (each for each in references if definition in self.definitions(each))
 
-    def files_matching(self, word: str, lead: str, tail: str = r"\b") -> list[File]:
-        """The files in which a word has some text before it on its line, and some after it."""
+    def files_matching(self, word: str, lead: str) -> list[File]:
+        """The files in which a word follows some pattern."""
         if (word, lead) not in self._files:
-            before, after = re.compile(rf"(?:{lead})\Z"), re.compile(re.escape(word) + tail)
-            sources, files = self.program.sources, []
-            for path in sources.search(self.family, [word]):
-                text = sources.text(path)
-                starts = (found.start() for found in after.finditer(text))
-                if any(before.search(text, max(start - 40, 0), start) for start in starts):
-                    files.append(self.program.file(path))
-            self._files[word, lead] = files
+            before = re.compile(rf"(?:{lead})\Z".encode())
+            self._files[word, lead] = self.files_where(
+                word, lambda data, start, _: bool(before.search(data, max(start - 40, 0), start))
+            )
         return self._files[word, lead]
+
+    def files_where(self, word: str, test: Callable[[bytes, int, int], bool]) -> list[File]:
+        """The files in which a word's start and end pass a test. Cutting all that hold it costs too much."""
+        sources, pattern = self.program.sources, re.compile(re.escape(encode(word)) + rb"\b")
+        # The search puts each file that it finds on record.
+        found = ((path, sources.peek(path)) for path in sources.search(self.family, [word]))
+        return [
+            self.program.file(path)
+            for path, data in found
+            if any(test(data, *each.span()) for each in pattern.finditer(data))
+        ]
 
     def bound(self, files: Iterable[File], name: str) -> list[Node]:
         """Everything that the top-level pieces of some files give a name to."""
@@ -94,7 +102,7 @@ class Linker:
         word, site = reference.word, call_of(reference)
         types = self._types(site.args[-1], 0) if site and RECEIVER in site.keys else set()
         is_telling = "_" in word.strip("_") or len(word) >= 8 or "env" in word.lower()
-        if not types and not is_telling:
+        if all(map(self.is_library_type, types)) if types else not is_telling:
             return []
         members = [
             each for each in self.named(reference) if each.op is Op.FUNCTION and self.context(each).owner
@@ -104,6 +112,10 @@ class Linker:
         if not own and members and is_telling and (not types or any(map(self._is_own_type, types))):
             own = members
         return fitting(reference, own)
+
+    def is_library_type(self, word: str) -> bool:
+        """Whether a word of a type is surely not the project's, so that a search would be wasted."""
+        return False
 
     def _is_own_type(self, name: str) -> bool:
         return bool(self.files_matching(name, r"\b(?:class|struct|enum|trait)\s+(?:[A-Z_]+\s+)?"))

@@ -20,6 +20,8 @@ from envvars_core.scan.syntax import NOTHING, Op, ParseError, Tree
 Rule = Callable[["Translator", Node], Tree]
 
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_ROOT = re.compile(r"\W*(\w+)")
+_DECLARING = re.compile(r"(?i)name|key|env|var|prefix|suffix|alias|default|fallback|^\d|^first$|^second$")
 #: Text is parsed again for each macro around it. This many passes over a piece are allowed.
 _PASSES = 40
 
@@ -49,7 +51,7 @@ class Translator:
         self.text = text
         self.code = code if code.isascii() else _NOT_ASCII.sub("_", code)
         self.routine = Routine()
-        #: Where the names start that have been translated.
+        #: Where the names start whose calls have been translated, or that are no calls.
         self.covered: set[int] = set()
         #: Whether a condition is being translated.
         self.testing = False
@@ -158,12 +160,21 @@ class Translator:
         return next((scope[name] for scope in reversed(self._scopes) if name in scope), None)
 
     def name(self, at: Tree, name: str) -> Tree:
-        self.covered.add(at.start)
         local = self.local(name)
         if local and local.doubtful and self.testing:
             # A condition that seemed decided would hide the reads behind it.
             return at.like(Op.UNKNOWN)
         return at.like(Op.NAME, value=local.name if local else name)
+
+    def is_followed(self, holder: Node, field: str) -> bool:
+        """Whether a field is worth working out.
+
+        That of a parameter leads to every caller of every function that hands the object on, so it is
+        followed only if it is named like part of a variable's declaration.
+        """
+        root = _ROOT.match(self.code, *self.span(holder))
+        is_passed = root and (root[1] == "self" or root[1] in self.routine.parameters)
+        return not is_passed or bool(_DECLARING.search(field))
 
     def store(self, at: Tree, name: str, value: Tree) -> Tree:
         """Assign to a variable that may have been declared before."""

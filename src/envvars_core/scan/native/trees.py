@@ -55,7 +55,7 @@ def call(at: Tree, callee: Tree, *arguments: Tree, **keywords: Tree) -> Tree:
 
 def opaque(at: Tree, operand: Tree) -> Tree:
     """A conversion to a type that is not known here. A wrapper's default then tells it."""
-    return call(at, at.like(Op.UNKNOWN), operand)
+    return at.like(Op.CONVERT, operand)
 
 
 def text_method(at: Tree, receiver: Tree, name: str, *arguments: Tree) -> Tree:

@@ -71,17 +71,17 @@ def function_head(code: str, start: int, end: int) -> Head | None:
             return Head(name, parameters, (colon or found.start(), found.start()), (found.start(), after))
         if found[0] == ":" and name:
             colon = colon or after
-        elif (
-            not colon
-            and len(found[0]) > 1
-            and found[0].endswith("(")
-            and not _NOT_A_NAME.fullmatch(found[1] or "")
-        ):
-            # A macro may stand before the name or after the parameters.
-            if not name or code[slice(*name)].isupper() or not (found[1] or "").isupper():
-                name = found.span(1) if found[1] else (found.start(), found.start() + len("operator"))
-                parameters = (found.end(), after - 1)
+        elif not colon and len(found[0]) > 1 and found[0].endswith("(") and _is_better(code, found[1], name):
+            name = found.span(1) if found[1] else (found.start(), found.start() + len("operator"))
+            parameters = (found.end(), after - 1)
     return None
+
+
+def _is_better(code: str, word: str | None, earlier: Span | None) -> bool:
+    """Whether a word before a bracket is a function's name. A macro may stand before or after that."""
+    if _NOT_A_NAME.fullmatch(word or ""):
+        return False
+    return not earlier or code[slice(*earlier)].isupper() or not (word or "").isupper()
 
 
 def items(code: str, start: int, end: int, context: Context) -> Iterator[tuple[Span, Context]]:
@@ -90,11 +90,10 @@ def items(code: str, start: int, end: int, context: Context) -> Iterator[tuple[S
         stop, assigns, called = end, False, False
         for found, after in outermost(code, start, end, _STOP):
             sign, at = found[0], found.start()
-            if sign == "{" and not assigns and context.depth < limits.NESTING:
-                if inner := _container(code, start, (at, after), context):
-                    yield from items(code, at + 1, after, inner)
-                    start = stop = after
-                    break
+            if sign == "{" and not assigns and (inner := _container(code, start, (at, after), context)):
+                yield from items(code, at + 1, after, inner)
+                start = stop = after
+                break
             assigns = assigns or (sign == "=" and not called and not _is_no_assignment(code, start, at))
             # A macro that expands to definitions needs no semicolon.
             alone = sign == "(" and not called and _MACRO_CALL.fullmatch(code, start, at)
@@ -124,6 +123,8 @@ def _ends_definition(code: str, head: Span, after: int, end: int, called: bool) 
 
 
 def _container(code: str, start: int, body: Span, outer: Context) -> Context | None:
+    if outer.depth >= limits.NESTING:
+        return None
     head = code[max(start, body[0] - 2000) : body[0]]
     if found := _NAMESPACE.search(head):
         path = (*outer.path, *_WORD.findall(found[1] or ""))

@@ -16,6 +16,8 @@ _TEMPLATE_ARGUMENTS = re.compile(r"<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>")
 _PATH = re.compile(r"(?:::)?[\w$]+(?:::[\w$]+)*")
 _ATOM = re.compile(r'\s*("\s*"|[\w$]+)')
 _CALL = re.compile(r"((?:::)?[\w$]+(?:::[\w$]+)*(?:<[^()]*>)?)\s*\(")
+#: `Parse<T>`: a conversion to whatever the template around is used with.
+_TO_PARAMETER = re.compile(r"(?i:parse|convert|cast|from_?str)\w*<(?:[A-Z]|\w*Type)>")
 _PAIR = {"first": 0, "second": 1}
 _NULL = frozenset({"NULL", "nullptr", "nil", "std::nullopt", "nullopt"})
 
@@ -69,7 +71,6 @@ def _joined(t: Translator, span: Span) -> Tree | None:
 def reference(t: Translator, at: Tree) -> Tree:
     """A name, which may be qualified and have template arguments."""
     path = "".join(_TEMPLATE_ARGUMENTS.sub("", t.code[at.start : at.end]).split())
-    t.covered.update(at.start + found.start() for found in re.finditer(r"[\w$]+", t.code[at.start : at.end]))
     if path in _NULL:
         return trees.const(at, None)
     if not _PATH.fullmatch(path):
@@ -77,9 +78,14 @@ def reference(t: Translator, at: Tree) -> Tree:
     if "::" in path:
         return at.like(Op.IMPORT, value=path.replace("::", "."))
     # `$` stands for `#` and `##` in a macro.
+    if wide := re.fullmatch(r"(?:L|u8?|U)\$+(\w+)", path):
+        return t.name(at, wide[1])
+    if path.startswith("$"):
+        return spelled(t, at)
+    written = t.text[at.start : at.end]
     if "$" in path:
-        return spelled(t, at) if path.startswith("$") else at
-    return t.name(at, path if t.text[at.start : at.end].isascii() else t.text[at.start : at.end])
+        return t.name(at, written) if t.local(written) else at
+    return t.name(at, path if written.isascii() else written)
 
 
 def spelled(t: Translator, at: Tree) -> Tree:
@@ -91,6 +97,9 @@ def spelled(t: Translator, at: Tree) -> Tree:
 
 def named_call(t: Translator, at: Tree, name: Tree, arguments: list[Tree]) -> Tree:
     callee, written = reference(t, name), t.code[name.start : name.end]
+    t.covered.update(range(name.start, name.end))
+    if len(arguments) == 1 and arguments[0].op is Op.NAME and _TO_PARAMETER.search(written):
+        return trees.opaque(at, arguments[0])
     if known := library.function(t, at, str(callee.value or "").lstrip("."), written, arguments):
         return known
     spellings = {
@@ -114,6 +123,8 @@ def arguments_of(t: Translator, node: Node | None) -> list[Tree]:
 
 def _call(t: Translator, node: Node) -> Tree:
     at, callee = t.at(node), node.named_children[0]
+    if not t.code.startswith(")", at.end - 1):
+        return at.like(Op.LOST)
     listed = node.child_by_field_name("arguments")
     if callee.type == "field_expression":
         holder, name = callee.named_children[0], t.at(callee.named_children[-1])
@@ -144,6 +155,8 @@ def _field(t: Translator, node: Node) -> Tree:
     at, holder, name = t.at(node), node.named_children[0], t.written(node.named_children[-1])
     if holder.type == "this":
         return at.like(Op.NAME, value=name)
+    if not t.is_followed(holder, name):
+        return at.like(Op.UNKNOWN, t.tree(holder))
     key = trees.const(at, _PAIR[name]) if name in _PAIR else at.like(Op.NAME, value=name + POSITION)
     return at.like(Op.INDEX, t.tree(holder), key)
 
@@ -215,9 +228,15 @@ def _assignment(t: Translator, node: Node) -> Tree:
         value = t.part(node, "right")
         if sign != "=":
             value = at.like(Op.BINARY, t.tree(target), value, value=sign[:-1])
-    if found := re.fullmatch(r"(?:this->|\*)?(\w+)", t.written(target)):
-        return t.store(at, found[1], value)
+    found = re.fullmatch(r"(this->)?(\w+)", t.written(target))
+    if found and not found[1] and t.local(found[2]):
+        return t.store(at, found[2], value)
+    # What outlives the function is put to some use that is not seen here.
     held, name = t.hold(value)
+    if found:
+        return at.like(
+            Op.BLOCK, held, at.like(Op.UNKNOWN, name), trees.assign(at.like(Op.NAME, value=found[2]), name)
+        )
     # Setting a character or an item makes the whole unknown.
     changed = re.match(r"(\w+)\[", t.written(target))
     effect = t.store(at, changed[1], at) if changed and t.local(changed[1]) else t.tree(target)

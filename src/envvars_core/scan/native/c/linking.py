@@ -24,18 +24,18 @@ _SOURCE_ENDINGS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".m", ".m
 _INCLUDE = re.compile(r'#[ \t]*(?:include|import)[ \t]*["<]([^">\n]+)')
 #: What follows a name where it is defined: a value, or parameters and a body. Few calls match.
 _DEFINED = re.compile(
-    r"""\s*(?:(?:\[[^]\n]*\]\s*)*(?:=(?!=)|\{) | \)\s*\(
+    rb"""\s*(?:(?:\[[^]\n]*\]\s*)*(?:=(?!=)|\{) | \)\s*\(
     | (?:<[^(){};]*>)? \( (?:[^();]|\([^();]*\))*+ \) (?:[^(){};=<,]*(?:[{:]|\w\() ) )""",
     re.VERBOSE,
 )
-_CONSTRUCTED = re.compile(r"\w[\w:<>, ]*[\w>] \Z")
+_CONSTRUCTED = re.compile(rb"\w[\w:<>, ]*[\w>] \Z")
 
 
 class CLinker(Linker):
     def __init__(self, program: Program, family: str) -> None:
         super().__init__(program, family)
         self._context = cache(self._find_context)
-        self._defining = cache(self._find_defining)
+        self._defining = cache(lambda word: self.files_where(word, _may_define))
         self._includes = cache(self._find_includes)
         self._by_name: dict[str, list[str]] = {}
         for path in program.sources.searched.get(family, ()):
@@ -56,15 +56,6 @@ class CLinker(Linker):
     def named(self, reference: Node) -> list[Node]:
         found = self.bound(dict.fromkeys([reference.file, *self._defining(reference.word)]), reference.word)
         return [each for each in found if each.file is reference.file or not self.context(each).private]
-
-    def _find_defining(self, word: str) -> list[File]:
-        """The files that seem to define a word. Cutting all that mention it would cost too much."""
-        sources, pattern, files = self.program.sources, re.compile(re.escape(word) + r"\b"), []
-        for path in sources.search(self.family, [word]):
-            text = sources.text(path)
-            if any(_may_define(text, *found.span()) for found in pattern.finditer(text)):
-                files.append(self.program.file(path))
-        return files
 
     def resolve(self, reference: Node) -> Iterable[Node]:
         *qualifiers, word = str(reference.value).split(".")
@@ -163,11 +154,11 @@ class CLinker(Linker):
         return found
 
 
-def _may_define(text: str, start: int, end: int) -> bool:
-    lead = text[max(start - 100, 0) : start].rpartition("\n")[2]
-    if lead.rstrip().endswith("define") or (text.startswith("(", end) and _CONSTRUCTED.match(lead)):
+def _may_define(data: bytes, start: int, end: int) -> bool:
+    lead = data[max(start - 100, 0) : start].rpartition(b"\n")[2]
+    if lead.rstrip().endswith(b"define") or (data.startswith(b"(", end) and _CONSTRUCTED.match(lead)):
         return True
-    return not lead.endswith((".", "->", "(", "!")) and bool(_DEFINED.match(text, end, end + 2000))
+    return not lead.endswith((b".", b"->", b"(", b"!")) and bool(_DEFINED.match(data, end, end + 2000))
 
 
 def _beside(path: str, others: set[str]) -> set[str]:

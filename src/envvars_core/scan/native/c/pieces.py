@@ -25,6 +25,7 @@ _KEYWORD = re.compile(
     r"if|for|while|switch|catch|return|sizeof|alignof|alignas|decltype|noexcept|constexpr|defined|operator"
     r"|static_assert|throw|requires|void|int|char|bool|else|do|asm|volatile|__attribute__|__declspec"
 )
+_AFTER_TYPE = re.compile(r"(?:[*&>]|\w(?<!return)(?<!else))\Z")
 _ANGLED = re.compile(r"<(?:[^<>()]|<[^<>()]*>)*+>")
 _PARAMETER_NAME = re.compile(
     r"\(\s*[*&]\s*(\w+)\s*\)|(?<=[\s*&>.])(\w+)\s*(?:\[[^]]*\]\s*)*(?:[A-Z_]{4,}|__\w+\(.*)?\s*\Z"
@@ -79,11 +80,12 @@ def _recovered(t: Translator, span: Span) -> Iterator[Tree]:
             continue
         t.covered.add(found.start(2))
         end = closing(t.code, found.end() - 1, span[1])
-        lead = t.code[max(found.start() - 40, 0) : found.start()].rstrip()
         if end < 0:
             yield trees.place(found.start(), span[1]).like(Op.LOST)
             return
-        if not lead.endswith((".", "->")) and not statements.are_parameters(t, found.end(), end):
+        lead = t.code[max(found.start() - 40, 0) : found.start()].rstrip()
+        is_declared = _AFTER_TYPE.search(lead) and statements.are_parameters(t, found.end(), end)
+        if not lead.endswith((".", "->")) and not is_declared:
             # The call may be under a condition, and must not end the path.
             call = expressions.call_at(t, found.span(1), (found.end(), end))
             yield trees.when(trees.place(*found.span()), call)

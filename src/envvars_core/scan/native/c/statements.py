@@ -20,6 +20,7 @@ _PARAMETER = re.compile(
 _TYPE_NAME = re.compile(r"(?:\w+::)*(?:[A-Z]\w*[a-z]\w*|[A-Z]|string\w*)(?:<.*>)?")
 _DEPENDS_ON_TYPE = re.compile(r"\b(?:is_\w+\s*<|typeid\b)")
 _ASSIGNMENT = re.compile(r'[^=(){}"]*?(\w++)\s*(?:\[[^]]*\]\s*)*=(?!=)')
+_CHANGES_EACH = re.compile(r"\b(?:char|auto)\s*&\s*(\w+).*\b\1\s*=", re.DOTALL)
 _CONTAINER = re.compile(r"\b(?:vector|array|list|set|map)\s*<")
 _WRAPPING = ("pointer_declarator", "reference_declarator", "array_declarator", "parenthesized_declarator")
 
@@ -65,7 +66,7 @@ def _declarator(t: Translator, node: Node, kind: Node | None, given: Node | None
         written += {"pointer_declarator": "*", "array_declarator": "[]"}.get(node.type, "")
         called = called or node.child_by_field_name("parameters")
         node = node.child_by_field_name("declarator") or node.named_children[-1]
-    t.covered.add(t.span(node)[0])
+    t.covered.update(t.span(node)[:1] if kind else ())
     if kind and (called or (given and given.type in ("argument_list", "initializer_list"))):
         at = trees.place(t.span(kind)[0], at.end)
     if given is None and called:
@@ -166,9 +167,9 @@ def _loop(t: Translator, node: Node) -> Tree:
 
 def _range_loop(t: Translator, node: Node) -> Tree:
     at, target = t.at(node), node.child_by_field_name("declarator")
-    if changed := library.changed_case(t, at, t.written_part(node, "right")):
-        if re.search(r"\b(?:char|auto)\s*&\s*(\w+).*\b\1\s*=", t.code[at.start : at.end], re.DOTALL):
-            return changed
+    changed = library.changed_case(t, at, t.written_part(node, "right"))
+    if changed and _CHANGES_EACH.search(t.code, at.start, at.end):
+        return changed
     while target and target.type in _WRAPPING and target.named_children:
         target = target.named_children[-1]
     collection = t.part(node, "right")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from envvars_core.scan.graph import Node
-from envvars_core.scan.languages import Cut, Outline
+from envvars_core.scan.languages import BY_NAME, Cut, Outline
 from envvars_core.scan.native.cmake.commands import BLOCKS, COMMAND, translate_commands
 from envvars_core.scan.native.cmake.lexing import commands, mask
 from envvars_core.scan.native.linking import Linker
@@ -12,8 +12,6 @@ from envvars_core.scan.native.outline import Context, NativeOutline
 from envvars_core.scan.roles import Role
 from envvars_core.scan.sources import Sources
 from envvars_core.scan.syntax import Op, Tree
-
-ENDINGS = ("CMakeLists.txt", ".cmake", ".cmake.in")
 
 _ASSIGNED = re.compile(r"(?i)\b(?:set|function|macro|list|string)\s*\(([^()]*)")
 _SETTING = r"(?i:\b(?:set\s*\(|append)\s*)"
@@ -67,7 +65,7 @@ def translate(source: str) -> Tree:
 
 def assign_roles(sources: Sources, roles: dict[str, Role]) -> None:
     for path, role in roles.items():
-        if role.phase == "run" and path.endswith(ENDINGS):
+        if role.phase == "run" and path.endswith(BY_NAME["cmake"].endings):
             roles[path] = Role("build", "CMake runs it to set up the build")
 
 

@@ -98,20 +98,20 @@ def condition(at: Tree, arguments: Sequence[Argument], depth: int = 0) -> Tree:
     if words[:1] == ["("] and words[-1] == ")":
         return condition(at, arguments[1:-1], depth + 1)
     if len(words) == 1:
-        operand = _operand(arguments[0])
-        return (
-            at.like(Op.UNKNOWN)
-            if operand.op is Op.CONST
-            else trees.converted(at, "bool", operand)
-            if operand.op is Op.LOOKUP
-            else operand
-        )
+        return _truth(at, _operand(arguments[0]))
     if len(words) == 2 and words[0] in _UNARY:
         return _unary(at, words[0], arguments[1])
     if len(words) == 3 and _BINARY.fullmatch(words[1]):
         return _binary(at, _operand(arguments[0]), words[1], value(arguments[2]))
     named = zip(["", *words], arguments, strict=False)
     return at.like(Op.UNKNOWN, *[value(each, is_name=before == "DEFINED") for before, each in named])
+
+
+def _truth(at: Tree, operand: Tree) -> Tree:
+    """`0` is false, so a test is no sign of a flag. A variable's may only ask if it is empty."""
+    if operand.op is Op.NAME:
+        return at.like(Op.BLOCK, at.like(Op.UNKNOWN, operand), operand)
+    return trees.converted(at, "bool", operand) if operand.op is Op.LOOKUP else at.like(Op.UNKNOWN, operand)
 
 
 def _split(arguments: Sequence[Argument], word: str) -> list[list[Argument]]:

@@ -53,6 +53,7 @@ class Workspace:
 
     def __init__(self, sources: Sources) -> None:
         self._paths = sources.paths
+        self._with_programs = {path.partition("/bin/")[0] for path in sources.paths if "src/bin/" in path}
         self._manifests = {
             posixpath.dirname(path): _read(sources, path)
             for path in sources.paths
@@ -73,7 +74,6 @@ class Workspace:
     def _crate(self, folder: str, manifest: dict[str, Any]) -> Crate:
         package, library = _table(manifest, "package"), _table(manifest, "lib")
         script, kinds = package.get("build", True), str(library.get("crate-type", ""))
-        programs = _join(folder, "src/bin") + "/"
         return Crate(
             folder,
             name=str(package.get("name", "")),
@@ -84,7 +84,7 @@ class Workspace:
             or "staticlib" in kinds
             or "bin" in manifest
             or _join(folder, "src/main.rs") in self._paths
-            or any(path.startswith(programs) for path in self._paths),
+            or _join(folder, "src") in self._with_programs,
             is_published=package.get("publish") is not False,
             dependencies=list(self._dependencies(folder, manifest)),
         )

@@ -103,10 +103,9 @@ class RustOutline(NativeOutline):
             self.types.setdefault(context.path, set()).add(name)
         stop = end
         for sign, after in outermost(self.code, head, end, _STOP):
-            if sign[0] == "{" and context.depth < limits.NESTING:
-                if inner := _container(kind, name, self.code[head : sign.start()], context):
-                    self._items(sign.end(), after, inner)
-                    return after
+            if sign[0] == "{" and (inner := _container(kind, name, self.code[head : sign.start()], context)):
+                self._items(sign.end(), after, inner)
+                return after
             if sign[0] == ";" or (sign[0] == "{" and kind not in _ENDS_AT_SEMICOLON):
                 stop = after
                 break
@@ -116,6 +115,8 @@ class RustOutline(NativeOutline):
 
 
 def _container(kind: str, name: str, head: str, outer: Context) -> Context | None:
+    if outer.depth >= limits.NESTING:
+        return None
     if kind == "mod":
         return replace(outer, path=(*outer.path, name), depth=outer.depth + 1)
     if kind == "impl":

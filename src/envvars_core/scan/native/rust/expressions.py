@@ -13,7 +13,7 @@ from envvars_core.scan.syntax import NOTHING, Op, Tree, block
 
 _GENERICS = re.compile(r"(?:::)?<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>")
 _QUALIFIED_SELF = re.compile(r"^<(\w+)(?: as [^<>]*)?>")
-_ITEMS = frozenset({"use_declaration", "const_item", "static_item", "function_item"})
+_ITEMS = frozenset({"use_declaration", "const_item", "static_item", "function_item", "macro_definition"})
 _EXPLAINED = frozenset({"context", "with_context", "map_err", "ok_or", "ok_or_else", "wrap_err"})
 
 
@@ -21,7 +21,6 @@ def path(t: Translator, node: Node) -> Tree:
     at = t.at(node)
     written = _GENERICS.sub("", _QUALIFIED_SELF.sub(r"\1", t.written(node))).replace("r#", "")
     head, *rest = re.findall(r"\$?\w+", written.replace("$crate", "crate")) or [""]
-    t.covered.add(at.start)
     if (head, rest) == ("None", []):
         return trees.const(at, None)
     if not rest and (t.local(head) or head not in t.aliases):
@@ -34,6 +33,8 @@ def path(t: Translator, node: Node) -> Tree:
 
 def _call(t: Translator, node: Node) -> Tree:
     callee, arguments = node.named_children[0], node.named_children[-1].named_children
+    if not t.written(node).endswith(")"):
+        return t.at(node).like(Op.LOST)
     inner = callee.named_children[0] if callee.type == "generic_function" else callee
     if inner.type == "field_expression":
         return methods.method_call(t, node, inner, t.written_part(callee, "type_arguments")[1:], arguments)
@@ -46,7 +47,7 @@ def _question(t: Translator, node: Node) -> Tree:
     """`?` fails for good, unless the failure is a None, or is that of a name which a caller chose."""
     at, operand = t.at(node), node.named_children[0]
     value, routine = t.tree(operand), t.routine
-    if "parse" in methods.chain(t, operand)[:2]:
+    if methods.is_about_form(t, operand):
         return value
     is_wrapper = any(
         word in routine.parameters for word in re.findall(r"\w+", t.written(operand).partition(")")[0])
@@ -64,7 +65,7 @@ def result(t: Translator, node: Node | None) -> Tree:
         value = t.tree(node)
     last = node.named_children[-1] if node and node.type == "block" and node.named_children else node
     if last and not t.routine.parameters and _EXPLAINED.intersection(methods.chain(t, last)[:1]):
-        return value if "parse" in methods.chain(t, last)[:2] else methods.required(t.at(last), value)
+        return value if methods.is_about_form(t, last) else methods.required(t.at(last), value)
     return value
 
 
@@ -162,6 +163,8 @@ def _assignment(t: Translator, node: Node) -> Tree:
 
 def _field(t: Translator, node: Node) -> Tree:
     at, name = t.at(node), t.written_part(node, "field")
+    if not t.is_followed(node, name):
+        return at.like(Op.UNKNOWN, t.part(node, "value"))
     key = int(name) if name.isdecimal() and len(name) < 4 else name
     return at.like(Op.INDEX, t.part(node, "value"), trees.const(at, key))
 

@@ -15,6 +15,7 @@ from envvars_core.scan.native.rust.cutting import RustOutline
 from envvars_core.scan.native.rust.modules import child_files, place_of
 from envvars_core.scan.native.rust.phases import is_set_by_build
 from envvars_core.scan.native.trees import MACRO, METHOD
+from envvars_core.scan.sources import encode
 from envvars_core.scan.syntax import Op
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class _Type:
 #: A definition, something that has members, or the dotted path of something outside the project.
 _Target = Node | _Module | _Type | str
 
+_LIBRARY_TYPES = frozenset({"String", "OsStr", "OsString", "Path", "PathBuf", "Option", "Vec", "AsRef"})
 _STANDARD_CRATES = frozenset({"std", "core", "alloc"})
 
 
@@ -53,6 +55,9 @@ class RustLinker(Linker):
         return is_compiled_in and is_set_by_build(
             self.program.sources, self._workspace, place.file.path, name
         )
+
+    def is_library_type(self, word: str) -> bool:
+        return word.islower() or word in _LIBRARY_TYPES
 
     def named(self, reference: Node) -> list[Node]:
         return self.bound(self.files_matching(reference.word, r"\bfn\s+"), reference.word)
@@ -73,7 +78,9 @@ class RustLinker(Linker):
 
     def outside_name(self, reference: Node) -> str:
         targets = [] if reference.keys or "'" in reference.word else self._targets(reference)
-        return next((target for target in targets if isinstance(target, str)), str(reference.value))
+        return next(
+            (target for target in targets if isinstance(target, str)), super().outside_name(reference)
+        )
 
     def _nearest(self, reference: Node, candidates: list[Node]) -> list[Node]:
         crate = self._workspace.crate_of(reference.file.path)
@@ -129,8 +136,8 @@ class RustLinker(Linker):
         return [*found]
 
     def _implements(self, path: str, crate: Crate | None, name: str) -> bool:
-        text = self.program.sources.text(path) if self._workspace.crate_of(path) is crate else ""
-        return f"fn {name}" in text or f"const {name}" in text
+        data = self.program.sources.peek(path) if self._workspace.crate_of(path) is crate else b""
+        return encode(f"fn {name}") in data or encode(f"const {name}") in data
 
     def _member(self, module: _Module, name: str) -> list[_Target]:
         if (module, name) not in self._members:

@@ -1,5 +1,6 @@
 """Calls of macros, and `macro_rules!`, whose every rule becomes a function."""
 
+import itertools
 import re
 import string
 
@@ -47,7 +48,9 @@ def invocation(t: Translator, node: Node) -> Tree:
         for number, span in enumerate(spans)
         if re.fullmatch(r"\$?\w+", t.code[slice(*span)])
     }
-    return trees.call(at, at.like(Op.IMPORT, value=name, keys=trees.MACRO), *arguments, **spellings)
+    local = f"{name}!"
+    macro = t.name(at, local) if t.local(local) else at.like(Op.IMPORT, value=name, keys=trees.MACRO)
+    return trees.call(at, macro, *arguments, **spellings)
 
 
 def _without_name(t: Translator, span: Span) -> Span:
@@ -89,18 +92,20 @@ def _well_known(
 
 def _formatted(t: Translator, at: Tree, template: Tree, values: list[Tree], named: dict[str, int]) -> Tree:
     try:
-        fields = {name for _, name, _, _ in string.Formatter().parse(str(template.value)) if name}
+        fields = list(string.Formatter().parse(str(template.value)))
     except ValueError:
         return at.like(Op.UNKNOWN, *values)
-    # `{name}` takes a named argument, or else a variable.
-    given = {key: value for key, start in named.items() for value in values if value.start == start and key}
-    captured = {name: t.name(template, name) for name in sorted(fields - given.keys()) if name.isidentifier()}
-    positional = [value for value in values if value not in given.values()]
-    method = at.like(Op.ATTR, template, value="format")
-    keywords = given | captured
-    return at.like(
-        Op.CALL, method, *positional, *keywords.values(), keys=[*[""] * len(positional), *keywords]
-    )
+    held = [t.hold(value) for value in values]
+    given = {str(number): name for number, (_, name) in enumerate(held)}
+    given |= {key: name for key, start in named.items() for _, name in held if name.start == start}
+    parts, automatic = [], map(str, itertools.count())
+    for literal, key, spec, _ in fields:
+        parts.append(trees.const(at, literal))
+        if key is not None:
+            # `{name}` takes a named argument, or else a variable.
+            value = given.get(key or next(automatic)) or (t.name(template, key) if key.isidentifier() else at)
+            parts.append(at.like(Op.UNKNOWN, value) if spec else value)
+    return at.like(Op.BLOCK, *[assignment for assignment, _ in held], at.like(Op.TEXT, *parts))
 
 
 def _matches(t: Translator, subject: Span, pattern: Span) -> Tree | None:

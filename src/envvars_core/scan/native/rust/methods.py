@@ -17,9 +17,10 @@ from envvars_core.scan.native.translator import Translator
 from envvars_core.scan.syntax import NOTHING, Constant, Op, Tree, block
 
 _UNCHANGED = frozenset(
-    """ok as_ref as_deref as_str as_os_str as_mut as_slice borrow clone cloned copied into_string to_str to_vec
-    to_string_lossy into_owned iter into_iter collect flatten peekable context with_context map_err ok_or
-    ok_or_else wrap_err wrap_err_with inspect inspect_err transpose trim trim_start trim_end as_bytes""".split()
+    {"ok", "as_ref", "as_deref", "as_mut", "borrow", "clone", "cloned", "copied", "into_owned", "transpose"}
+    | {"as_str", "as_os_str", "as_bytes", "into_string", "to_str", "to_string_lossy"}
+    | {"trim", "trim_start", "trim_end", "as_slice", "to_vec", "iter", "into_iter", "collect", "flatten"}
+    | {"context", "with_context", "map_err", "ok_or", "ok_or_else", "wrap_err", "inspect", "inspect_err"}
 )
 _TO_TEXT = frozenset({"to_string", "to_owned", "into", "to_os_string"})
 _TEXT_METHODS = {
@@ -74,6 +75,7 @@ def apply(t: Translator, callee: Node, *values: Tree) -> Tree:
 def function_call(t: Translator, at: Tree, callee: Node, arguments: list[Tree]) -> Tree:
     """A call of a path, which may be a well-known constructor or conversion."""
     function = t.tree(callee)
+    t.covered.add(function.start)
     *_, owner, name = (
         ["", *str(function.value).split(".")] if function.op in (Op.NAME, Op.IMPORT) else ["", ""]
     )
@@ -89,6 +91,8 @@ def function_call(t: Translator, at: Tree, callee: Node, arguments: list[Tree]) 
         return trees.converted(at, kind, first)
     elif name in ("new", "lazy") and owner.startswith("Lazy") and first.op is Op.FUNCTION:
         return trees.call(at, first)
+    elif name == "from_str" and len(owner) == 1:
+        return trees.opaque(at, first)
     elif owner in ("Into", "ToString", "ToOwned", "Result"):
         return first
     if kind := kind_of(t.written_part(callee, "type_arguments")[1:]):
@@ -128,7 +132,7 @@ def method_call(t: Translator, node: Node, callee: Node, written_type: str, argu
 
 def chain(t: Translator, node: Node) -> list[str]:
     """The methods that end an expression, from the last."""
-    names = []
+    names: list[str] = []
     while node.type == "call_expression" and len(names) < 12:
         callee = node.named_children[0]
         callee = callee.named_children[0] if callee.type == "generic_function" else callee
@@ -144,14 +148,17 @@ def _is_iterator(t: Translator, node: Node) -> bool:
     return node.type == "array_expression" or bool(_ITERATING.fullmatch(source))
 
 
+def is_about_form(t: Translator, node: Node) -> bool:
+    """Whether an expression fails when a value is malformed, rather than when it is missing."""
+    return bool({"parse", "transpose"}.intersection(chain(t, node)[:2]))
+
+
 def required(at: Tree, value: Tree) -> Tree:
     return at.like(Op.OR, value, at.like(Op.RAISE))
 
 
 def _unwrap(call: _Call) -> Tree:
-    # After `parse`, it is about the text's form.
-    is_parsed = "parse" in chain(call.t, call.holder)[:2]
-    return call.receiver if is_parsed else required(call.at, call.receiver)
+    return call.receiver if is_about_form(call.t, call.holder) else required(call.at, call.receiver)
 
 
 def _default(call: _Call) -> Tree:
@@ -183,6 +190,9 @@ def _parsed(call: _Call) -> Tree:
 
 def _text(call: _Call) -> Tree:
     arguments = [call.argument(number) for number in range(len(call.arguments))]
+    # A version is no list.
+    if call.name == "split" and any(each.value in (".", "-") for each in arguments):
+        return call.at.like(Op.UNKNOWN, call.receiver)
     return trees.text_method(call.at, call.receiver, _TEXT_METHODS[call.name], *arguments)
 
 
@@ -244,6 +254,8 @@ _RULES: dict[str, _Rule] = {
     "map_or_else": lambda c: c.at.like(Op.OR, _mapped(c, 1), c.apply(0)),
     "is_none_or": lambda c: c.at.like(Op.OR, _mapped(c), trees.const(trees.place(c.at.end, c.at.end), True)),
     "is_empty": lambda c: trees.negated(c.receiver, c.at),
+    "then": lambda c: c.at.like(Op.CHOICE, c.receiver, c.apply(0), trees.const(c.at, None)),
+    "then_some": lambda c: c.at.like(Op.CHOICE, c.receiver, c.argument(), trees.const(c.at, None)),
     "filter": _filtered,
     "find_map": _first,
     "parse": lambda c: None if c.arguments else _parsed(c),

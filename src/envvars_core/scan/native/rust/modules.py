@@ -2,13 +2,21 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 
 _OWN_THEIR_FOLDER = frozenset({"mod.rs", "lib.rs", "main.rs", "build.rs"})
 _PATH = re.compile(r'\bpath\s*=\s*"([^"]+)"')
-#: A declaration of a module that is in another file. Group 1 is its attributes, and 2 its name.
-DECLARATION = re.compile(
-    r"(?m)^[ \t]*((?:#\[[^]\n]*\]\s*){0,8}+)(?:pub(?:\([^()\n]*\))?\s+)?mod\s+(?:r#)?(\w+)\s*;"
-)
+_DECLARATION = re.compile(r"mod\s+(?:r#)?(\w+)\s*;")
+_LEAD = re.compile(r"(?m)^[ \t]*((?:#\[[^]\n]*\]\s*)*+)(?:pub(?:\([^()\n]*\))?\s+)?\Z")
+
+
+def declarations(text: str) -> Iterator[tuple[str, str]]:
+    """The modules that a file declares and other files hold, each with its attributes. A glance suffices."""
+    done = 0
+    for found in _DECLARATION.finditer(text):
+        if lead := _LEAD.search(text, max(found.start() - 300, done), found.start()):
+            yield found[1], lead[1]
+        done = found.end()
 
 
 def place_of(path: str) -> str:

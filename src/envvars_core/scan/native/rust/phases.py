@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from envvars_core.scan.native.rust.cargo import Crate, Workspace
 from envvars_core.scan.native.rust.cutting import TEST_ONLY
-from envvars_core.scan.native.rust.modules import DECLARATION, child_files, place_of
+from envvars_core.scan.native.rust.modules import child_files, declarations, place_of
 from envvars_core.scan.roles import SHIPPED, Role
 from envvars_core.scan.sources import Sources
 
@@ -61,6 +61,8 @@ class _CrateRoles:
             return None
         if crate.is_macro:
             return Role("build", f"{crate.name} is a procedural macro, which runs in the compiler")
+        # What examples do with a crate counts only if nothing that is shipped uses it.
+        users = [(user, use) for user, use in users if use != "test" and self._is_shipped(user)] or users
         phases = {(role.phase if use == "run" and (role := self.of(user)) else use) for user, use in users}
         if crate.is_product or "run" in phases:
             return None
@@ -76,10 +78,9 @@ class _CrateRoles:
 
 def _children(sources: Sources, path: str) -> Iterator[tuple[str, str]]:
     """The files of the modules that a file declares, each with the declaration's attributes."""
-    text = sources.text(path)
-    for found in DECLARATION.finditer(text) if "mod " in text else ():
-        files = child_files(path, (found[2],), found[1])
-        yield from [(each, found[1]) for each in files if each in sources.paths][:1]
+    for name, attributes in declarations(sources.text(path)):
+        files = child_files(path, (name,), attributes)
+        yield from [(each, attributes) for each in files if each in sources.paths][:1]
 
 
 def _with_descendants(sources: Sources, path: str) -> list[str]:
