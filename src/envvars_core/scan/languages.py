@@ -78,8 +78,9 @@ class Language:
 _PYTHON_MARKERS = ("environ", "environb", "getenv", "getenvb", "expandvars")
 _CYTHON_ENDINGS = tuple(kind + tail for kind in (".pyx", ".pxd", ".pxi") for tail in ("", ".in", ".tp"))
 _C_ENDINGS = (
-    *(".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".cu", ".hip", ".m", ".mm"),
+    *(".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".cu", ".hip", ".mm"),
     *(".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".tcc"),
+    *(".c.in", ".cc.in", ".cpp.in", ".cu.in", ".h.in", ".hpp.in"),
 )
 _C_MARKERS = (
     *("getenv", "secure_getenv", "getenv_s", "_wgetenv", "_wgetenv_s", "_dupenv_s", "_wdupenv_s"),

@@ -161,6 +161,15 @@ NAMES = {
         'void f() { auto n = "A"; { auto n = "x"; use(n); } getenv(n); }',
         "A",
     ),
+    "a list of macro calls, in a function that does not parse": (
+        """#define ALL(X) X("A") X("B")
+        void f() {
+        #define ONE(n) getenv(n);
+          ALL(ONE)
+          std::vector<int> v = {1};
+        }""",
+        "A B",
+    ),
     "a switch": (
         'const char* of(int k) { switch (k) { case 1: return "A"; default: return "B"; } }\n'
         "void f() { getenv(of(kind())); }",
@@ -250,6 +259,20 @@ def test_template_takes_its_type_from_each_call(summary):
         void f() { use(Get("A", true), Get("B", 8), Get("C", std::string("x")), Get<double>("D", 1)); }
     """
     assert summary({"a.h": source}) == "A bool =true; B int =8; C str =x; D float =1"
+
+
+def test_default_of_a_parameter_comes_from_the_declaration(summary):
+    files = {
+        "a.h": "namespace k { int get(const char* name, int fallback = 5); }",
+        "a.cc": "int k::get(const char* n, int d) { auto v = getenv(n); return v ? atoi(v) : d; }",
+        "b.cc": 'void f() { use(k::get("A"), k::get("B", 7)); }',
+    }
+    assert summary(files) == "A int =5; B int =7"
+
+
+def test_template_argument_gives_the_type(summary):
+    source = 'template <class T> T Get(char* n) { return Parse<T>(getenv(n)); } auto x = Get<double>("A");'
+    assert summary({"a.cc": source}) == "A float"
 
 
 def test_macro_that_defines_a_function_is_read_where_it_is_used(scanned):

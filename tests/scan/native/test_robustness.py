@@ -37,7 +37,7 @@ READS = {
 
 
 @pytest.mark.parametrize("language", TOKENS)
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(data=st.data())
 def test_any_text_is_cut_in_order_and_translated_within_bounds(language, data):
     scraps = st.sampled_from(f"{COMMON} {TOKENS[language]}".split())

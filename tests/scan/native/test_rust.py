@@ -62,6 +62,7 @@ NAMES = {
         'fn f() { println!("{} {x}", std::env::var("A")?, x = env!("B")); json!({"k": option_env!("C")}); }',
         "A B C",
     ),
+    "inside a message": ('fn f() { x.expect(&std::env::var("A")?).ok_or(std::env::var("B")); }', "A B"),
     "inside attributes": ('#[command(version = env!("A"))] struct S;', "A"),
     "inside unknown syntax": ('fn f() { select! { v @@ std::env::var("A") => {} } }', "A"),
     "lazy statics": (

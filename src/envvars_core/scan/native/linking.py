@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.native.outline import Context, NativeOutline
-from envvars_core.scan.native.trees import BUILTIN, METHOD, RECEIVER
+from envvars_core.scan.native.trees import BUILTIN, DECLARED_DEFAULT, METHOD, RECEIVER
 from envvars_core.scan.sources import encode
 from envvars_core.scan.syntax import Op
 
@@ -165,7 +165,9 @@ def _fit(function: Scope, arguments: list[Node]) -> int:
     if len(arguments) > len(positional) and all(each.kind != "*" for each in function.parameters):
         return 0
     # The defaults of a definition may stand in a declaration elsewhere.
-    if any(each.default is None for each in positional[len(arguments) :]):
+    if any(
+        not each.default or DECLARED_DEFAULT in each.default.keys for each in positional[len(arguments) :]
+    ):
         return 1
     pairs = zip(positional, arguments, strict=False)
     return 2 + sum(_suits(each.annotation, argument) for each, argument in pairs)

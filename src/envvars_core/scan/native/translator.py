@@ -70,9 +70,9 @@ class Translator:
     # Parsing
 
     @contextmanager
-    def parsed(self, before: str, span: Span, after: str, code: str | None = None) -> Iterator[Node]:
-        """Parse a stretch between two texts that make it whole. `code` stands in for the piece's own."""
-        source = before + (code or self.code)[span[0] : span[1]] + after
+    def parsed(self, before: str, span: Span, after: str) -> Iterator[Node]:
+        """Parse a stretch between two texts that make it whole."""
+        source = before + self.code[span[0] : span[1]] + after
         self._budget -= span[1] - span[0]
         if self._budget < 0:
             raise ParseError("the code nests too deeply to be parsed", span[0])

@@ -10,6 +10,8 @@ from envvars_core.scan.syntax import NOTHING, Constant, Op, Tree, block
 METHOD = ("method",)
 MACRO = ("macro",)
 BUILTIN = ("builtin",)
+#: Followed by a position: the default that a function's declaration gives the parameter there.
+DECLARED_DEFAULT = "default"
 #: The keyword by which a method gets the object that it is called on.
 RECEIVER = "self"
 

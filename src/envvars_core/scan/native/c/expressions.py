@@ -98,7 +98,7 @@ def spelled(t: Translator, at: Tree) -> Tree:
 def named_call(t: Translator, at: Tree, name: Tree, arguments: list[Tree]) -> Tree:
     callee, written = reference(t, name), t.code[name.start : name.end]
     t.covered.update(range(name.start, name.end))
-    if len(arguments) == 1 and arguments[0].op is Op.NAME and _TO_PARAMETER.search(written):
+    if len(arguments) == 1 and arguments[0].op in (Op.NAME, Op.LOOKUP) and _TO_PARAMETER.search(written):
         return trees.opaque(at, arguments[0])
     if known := library.function(t, at, str(callee.value or "").lstrip("."), written, arguments):
         return known

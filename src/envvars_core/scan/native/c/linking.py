@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, cast
 
 from envvars_core.scan.graph import Node
 from envvars_core.scan.languages import Cut
-from envvars_core.scan.native.c.cutting import POSITION, COutline
+from envvars_core.scan.native.c.cutting import POSITION, PROTOTYPE, COutline
 from envvars_core.scan.native.linking import Linker, call_of, fitting
 from envvars_core.scan.native.outline import Context
-from envvars_core.scan.native.trees import METHOD
+from envvars_core.scan.native.trees import DECLARED_DEFAULT, METHOD
 from envvars_core.scan.syntax import Op
 
 if TYPE_CHECKING:
     from envvars_core.scan.program import File, Program
 
-_SOURCE_ENDINGS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".m", ".mm")
+_SOURCE_ENDINGS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".mm")
 _INCLUDE = re.compile(r'#[ \t]*(?:include|import)[ \t]*["<]([^">\n]+)')
 #: What follows a name where it is defined: a value, or parameters and a body. Few calls match.
 _DEFINED = re.compile(
@@ -28,6 +28,7 @@ _DEFINED = re.compile(
     | (?:<[^(){};]*>)? \( (?:[^();]|\([^();]*\))*+ \) (?:[^(){};=<,]*(?:[{:]|\w\() ) )""",
     re.VERBOSE,
 )
+_WITH_DEFAULT = re.compile(rb"\s*\([^;{=]*=")
 _CONSTRUCTED = re.compile(rb"\w[\w:<>, ]*[\w>] \Z")
 
 
@@ -55,7 +56,8 @@ class CLinker(Linker):
 
     def named(self, reference: Node) -> list[Node]:
         found = self.bound(dict.fromkeys([reference.file, *self._defining(reference.word)]), reference.word)
-        return [each for each in found if each.file is reference.file or not self.context(each).private]
+        visible = [each for each in found if each.file is reference.file or not self.context(each).private]
+        return [each for each in visible if not _is_prototype(each)]
 
     def resolve(self, reference: Node) -> Iterable[Node]:
         *qualifiers, word = str(reference.value).split(".")
@@ -63,6 +65,8 @@ class CLinker(Linker):
             return []
         if reference.keys == METHOD:
             return self._nearest(reference, self.methods(reference))
+        if DECLARED_DEFAULT in reference.keys:
+            return self._declared_default(reference)
         if word.endswith(POSITION):
             return self._position(reference)
         if not qualifiers and (stored := self._field(reference)):
@@ -120,6 +124,19 @@ class CLinker(Linker):
         bindings = [each.defined.bindings for each in self._nearest(reference, made)]
         return [each[reference.word] for each in bindings if reference.word in each]
 
+    def _declared_default(self, reference: Node) -> list[Node]:
+        word, position = reference.word, int(reference.keys[1])
+        files = self.files_where(word, lambda data, _, end: bool(_WITH_DEFAULT.match(data, end, end + 2000)))
+        count = next((len(each.parameters) for each in reference.scope.children if each.name == word), 0)
+        declared = [
+            each
+            for each in self.bound(files, word)
+            if _is_prototype(each) and self.context(each).path[-1:] == self.context(reference).path[-1:]
+            if position < len(each.defined.parameters) == count
+        ]
+        defaults = [each.defined.parameters[position].default for each in self._nearest(reference, declared)]
+        return [each for each in defaults if each]
+
     def _position(self, reference: Node) -> list[Node]:
         word = reference.word
         found = self.bound([reference.file], word)
@@ -152,6 +169,10 @@ class CLinker(Linker):
                 else [each for each in alike if f"/{each}".endswith(f"/{written}")]
             )
         return found
+
+
+def _is_prototype(node: Node) -> bool:
+    return node.op is Op.FUNCTION and PROTOTYPE in node.defined.traits
 
 
 def _may_define(data: bytes, start: int, end: int) -> bool:

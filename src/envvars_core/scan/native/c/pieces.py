@@ -13,14 +13,23 @@ from tree_sitter import Language, Node, Parser
 from envvars_core.scan.native import trees
 from envvars_core.scan.native.brackets import Span, closing, split, trimmed
 from envvars_core.scan.native.c import expressions, statements
-from envvars_core.scan.native.c.cutting import DEFINE, Head, function_head, items, without_templates
+from envvars_core.scan.native.c.cutting import (
+    DEFINE,
+    PROTOTYPE,
+    Head,
+    function_head,
+    items,
+    without_templates,
+)
 from envvars_core.scan.native.c.lexing import directives, mask, without_directives
 from envvars_core.scan.native.outline import Context
 from envvars_core.scan.native.translator import Routine, Rule, Translator, is_literal
 from envvars_core.scan.syntax import NOTHING, Op, Tree, block
 
 _PARSER = Parser(Language(tree_sitter_cuda.language()))
-_CALL = re.compile(r"(?<![\w$])((?:[A-Za-z_]\w*+::)*+([A-Za-z_]\w*+)(?:<[\w\s:,*&<>]{1,200}>)?)\s*+\(")
+_CALL = re.compile(
+    r"(?<![\w$])(?<!\w::)((?:[A-Za-z_]\w*+::)*+([A-Za-z_]\w*+)(?:<[\w\s:,*&<>]{1,200}>)?)\s*+\("
+)
 _KEYWORD = re.compile(
     r"if|for|while|switch|catch|return|sizeof|alignof|alignas|decltype|noexcept|constexpr|defined|operator"
     r"|static_assert|throw|requires|void|int|char|bool|else|do|asm|volatile|__attribute__|__declspec"
@@ -42,7 +51,7 @@ def translate_piece(source: str) -> Tree:
     with_directives, t.code = t.code, without_directives(t.code, directives(t.code))
     span = trimmed(t.code, 0, len(source))
     found = _item(t, span, with_directives)
-    return block([block([found, *_recovered(t, span)])])
+    return block([block([found, *_recovered(t, span)]), *_macros(t, span, with_directives)])
 
 
 def _item(t: Translator, span: Span, with_directives: str | None = None) -> Tree:
@@ -54,6 +63,8 @@ def _item(t: Translator, span: Span, with_directives: str | None = None) -> Tree
         return trees.place(*span).like(
             Op.STATEMENT, expressions.call_at(t, found.span(1), (found.end(), end - 1))
         )
+    if t.is_top and (declared := _prototype(t, span)):
+        return declared
     with t.parsed("", span, "") as root:
         recovered = root.has_error and statements.assignment_at(t, span)
         return recovered or block(t.children(root))
@@ -61,17 +72,24 @@ def _item(t: Translator, span: Span, with_directives: str | None = None) -> Tree
 
 def _statements(t: Translator, span: Span, with_directives: str | None = None) -> Tree:
     """A stretch of statements. `#if` makes branches where it keeps to their bounds."""
-    for code in (with_directives, t.code):
-        if code and (code is t.code or code != t.code):
-            with t.parsed("void _(){", span, "\n;}", code) as root:
-                body = root.named_children[0].child_by_field_name("body")
-                if not root.has_error and body:
-                    with t.setting(code=code):
-                        return block(t.children(body))
-                if code is t.code:
-                    whole = body and root.named_child_count == 1
-                    return block(t.children(body if body and whole else root))
-    return NOTHING
+    if with_directives and with_directives != t.code:
+        with t.setting(code=with_directives), t.parsed("void _(){", span, "\n;}") as root:
+            if not root.has_error:
+                return block(t.children(root.named_children[0].named_children[-1]))
+    macros = list(_macros(t, span, with_directives or ""))
+    with t.parsed("void _(){", span, "\n;}") as root:
+        body = root.named_children[0].child_by_field_name("body") if root.named_child_count == 1 else None
+        return block([*macros, *t.children(body or root)])
+
+
+def _macros(t: Translator, span: Span, with_directives: str) -> Iterator[Tree]:
+    """The macros in a stretch that went unseen because its directives were blanked."""
+    for line in directives(with_directives):
+        found = DEFINE.match(with_directives, *line.span())
+        if found and span[0] <= line.start() < span[1] and found.start(1) not in t.covered:
+            with t.setting(code=with_directives):
+                macro = _define(t, line.span())
+            yield macro
 
 
 def _recovered(t: Translator, span: Span) -> Iterator[Tree]:
@@ -112,6 +130,19 @@ def _definition(t: Translator, span: Span, head: Head, with_directives: str | No
     return trees.assign(at.like(Op.NAME, value=name), function) if routine.name and t.is_top else function
 
 
+def _prototype(t: Translator, span: Span) -> Tree | None:
+    """A function's declaration matters only for its defaults, which the definition does not repeat."""
+    code = t.code[: span[1] - 1] + "{}"
+    head = function_head(code, span[0], len(code)) if "=" in code else None
+    if not head or not statements.are_parameters(t, *head.parameters):
+        return None
+    at, name = trees.place(*span), t.text[slice(*head.name)]
+    with t.inside(Routine()):
+        function = trees.function(at, "", _parameters(t, head.parameters), NOTHING)
+    function.keys = (PROTOTYPE,)
+    return trees.assign(at.like(Op.NAME, value=name), function)
+
+
 def _result(at: Tree, lead: list[str]) -> Tree:
     is_constructor = not lead or lead[-1] in ("explicit", "constexpr", "inline") or lead[-1].endswith("::")
     return at if is_constructor else NOTHING
@@ -122,16 +153,17 @@ def _parameters(t: Translator, span: Span) -> list[Tree]:
     # Commas inside a template's arguments separate nothing.
     code = _ANGLED.sub(lambda found: found[0].replace(",", " "), t.code[slice(*span)])
     spans = [(start + first, start + last) for first, last in split(code, 0, len(code))]
-    parameters = []
+    parameters: list[Tree] = []
     for first, last in spans:
         declared, sign, _ = t.code[first:last].partition("=")
         if declared == "void":
             continue
-        default = (
-            expressions.expression_at(t, trimmed(t.code, first + len(declared) + 1, last))
-            if sign
-            else NOTHING
-        )
+        default = NOTHING
+        if sign:
+            default = expressions.expression_at(t, trimmed(t.code, first + len(declared) + 1, last))
+        elif parameters and t.routine.name:
+            keys = (trees.DECLARED_DEFAULT, str(len(parameters)))
+            default = trees.place(last, last).like(Op.IMPORT, value=t.routine.name, keys=keys)
         found = _PARAMETER_NAME.search(declared[-300:])
         name = (found[1] or found[2]) if found else ""
         written = declared[: declared.rfind(name)].strip()

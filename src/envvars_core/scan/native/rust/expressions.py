@@ -177,7 +177,7 @@ def _struct(t: Translator, node: Node) -> Tree:
             at = t.at(each)
             if each.type == "base_field_initializer":
                 entries = [NOTHING, last_child(t, each), *entries]
-            elif each.type != "attribute_item":
+            elif each.type.endswith("field_initializer"):
                 name = t.written(each.child_by_field_name("field") or each.named_children[-1])
                 entries += [trees.const(at, name), last_child(t, each)]
     return t.at(node).like(Op.DICT, *entries, value=t.written_part(node, "name"))

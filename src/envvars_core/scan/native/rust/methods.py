@@ -5,7 +5,7 @@ A closure that is passed to one of them is put in its place, so that no call has
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
@@ -47,12 +47,16 @@ class _Call:
     holder: Node
     receiver: Tree
     arguments: list[Node]
+    #: The positions of the arguments that have been translated.
+    used: set[int] = field(default_factory=set)
 
     def argument(self, number: int = 0) -> Tree:
+        self.used.add(number)
         return self.t.tree(self.arguments[number]) if number < len(self.arguments) else self.at
 
     def apply(self, number: int, *values: Tree) -> Tree:
         """The result of the closure or function that is an argument."""
+        self.used.add(number)
         return apply(self.t, self.arguments[number], *values) if number < len(self.arguments) else self.at
 
 
@@ -107,25 +111,23 @@ def _success(t: Translator, at: Tree, value: Tree) -> Tree:
 
 
 def method_call(t: Translator, node: Node, callee: Node, written_type: str, arguments: list[Node]) -> Tree:
-    at, holder, field = t.at(node), callee.named_children[0], callee.named_children[-1]
-    name = t.written(field)
-    t.covered.add(t.span(field)[0])
+    at, holder, named = t.at(node), callee.named_children[0], callee.named_children[-1]
+    name = t.written(named)
+    t.covered.add(t.span(named)[0])
     if declared := clap.builder(t, node):
         return declared
     # `.parse().unwrap_or(8)` parses what the default is.
     hint = _LITERAL_TYPES.get(arguments[0].type) if arguments and name in ("unwrap_or", "map_or") else None
     with t.setting(expected=t.expected if kind_of(t.expected) else hint or ""):
         call = _Call(t, at, name, written_type, holder, t.tree(holder), arguments)
-        if name in _UNCHANGED and not any(each.type == "closure_expression" for each in arguments):
-            return call.receiver
         rule = (_ITERATOR if _is_iterator(t, holder) else {}).get(name) or _RULES.get(name)
-        if known := rule and rule(call):
-            return known
+        known = rule(call) if rule else None
     with t.setting(expected="", testing=False):
-        values = [t.tree(each) for each in arguments]
-    if name in _UNCHANGED:
-        return at.like(Op.BLOCK, *values, call.receiver)
-    method = t.at(field).like(Op.IMPORT, value=name, keys=trees.METHOD)
+        values = [t.tree(each) for number, each in enumerate(arguments) if number not in call.used]
+    if known:
+        # An argument that does not change the value, such as a message, may still hold a read.
+        return at.like(Op.BLOCK, *values, known) if values else known
+    method = t.at(named).like(Op.IMPORT, value=name, keys=trees.METHOD)
     result = trees.call(at, method, *values, **{trees.RECEIVER: call.receiver})
     return trees.converted(at, kind, result) if (kind := kind_of(written_type)) else result
 
@@ -238,6 +240,7 @@ _ITERATOR: dict[str, _Rule] = {
     ),
 }
 _RULES: dict[str, _Rule] = {
+    **dict.fromkeys(_UNCHANGED, lambda c: c.receiver),
     **dict.fromkeys(_TO_TEXT, lambda c: trees.converted(c.at, "str", c.receiver)),
     **dict.fromkeys(_TEXT_METHODS, _text),
     **dict.fromkeys(("unwrap", "expect"), _unwrap),

@@ -32,7 +32,7 @@ def _match(t: Translator, pattern: Node, value: Tree, assignments: list[Tree]) -
         return [trees.is_unset(value)]
     if written == "_" or kind == "remaining_field_pattern":
         return []
-    if kind in ("identifier", "shorthand_field_identifier") and not written[0].isupper():
+    if kind in ("identifier", "shorthand_field_identifier") and not written[:1].isupper():
         assignments.append(trees.assign(t.declare(at, written), value))
         return []
     if kind in _LITERALS:
