@@ -84,6 +84,12 @@ BUILT = {
     ),
     "reassigned": ("n = 'A'\nos.getenv(n)\nn = 'B'\nos.getenv(n)", "A B"),
     "set by a function": ("N = 'A'\ndef g():\n    global N\n    N = 'B'\ndef f(): os.getenv(N)", "A B"),
+    "registered by a function": (
+        "KNOWN = {}\ndef register(n):\n    KNOWN[n] = 1\nregister('A'); register('B')\n"
+        "def load(): return [os.getenv(n) for n in KNOWN]",
+        "A B",
+    ),
+    "filled in where it is not seen": ("NAMES = []\nfill(NAMES)\nfor n in NAMES: os.getenv(n)", "?"),
     "returned by a function": ("def name(x): return 'X_' + x\nos.getenv(name('A'))", "X_A"),
     "generator": ("def g():\n    yield 'A'\n    yield from ['B']\nfor n in g(): os.getenv(n)", "A B"),
     "short range": ("[os.getenv(f'A{i}') for i in range(2)]", "A0 A1"),

@@ -94,7 +94,7 @@ def _resolve(
         for hit in trails.hits(lookup)
         if is_name(hit) and role_at(evaluator, hit.place).phase in wanted
         if not _is_overwritten(evaluator, hit) and not _passes_through(hit, origins.declared)
-        if not _is_supplied_by_build(program, hit)
+        if not _is_no_native_read(program, hit)
     ]
     describer = Describer(Usage(evaluator, references, lookups), hits)
     places: dict[tuple[str, str, int], list[Hit]] = {}
@@ -121,11 +121,11 @@ def _passes_through(hit: Hit, declared: set[Scope]) -> bool:
     return inside and (len(hit.sites) > 1 or not display_name(hit) or "*" in str(display_name(hit)))
 
 
-def _is_supplied_by_build(program: Program, hit: Hit) -> bool:
+def _is_no_native_read(program: Program, hit: Hit) -> bool:
     file = hit.place.file
     if file.language.family == "python":
         return False
-    return linker(program, file).is_supplied(hit.lookup.node, hit.place, str(hit.name.data))
+    return linker(program, file).is_no_read(hit.lookup.node, hit.place, str(hit.name.data))
 
 
 def _is_overwritten(evaluator: Evaluator, hit: Hit) -> bool:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from envvars_core.scan import builtins, containers
-from envvars_core.scan.graph import Scope
+from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.syntax import Op
 from envvars_core.scan.values import (
     UNKNOWN,
@@ -37,12 +37,21 @@ class Calls:
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
         self._open: dict[Scope, Frame] = {}
+        #: Finds the calls of a function. References provides it, being built on the evaluator.
+        self.callers: Callable[[Scope], list[Node]] = lambda scope: []
 
     def open_frame(self, scope: Scope | None) -> Frame | None:
         """The frame of a function whose caller is not known."""
         if scope is not None and scope not in self._open:
             self._open[scope] = self.unbound(scope, self.open_frame(scope.outer))
         return self._open[scope] if scope else None
+
+    def known_frames(self, scope: Scope) -> list[Frame]:
+        """The frames of all the calls of a function that the project makes."""
+        sites = (Thunk(site, self.open_frame(site.scope.function)) for site in self.callers(scope))
+        return [
+            f for site in sites for f in self._evaluator.entered(site.node, site.frame) if f.scope is scope
+        ]
 
     def unbound(
         self,

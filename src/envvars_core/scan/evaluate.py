@@ -141,7 +141,14 @@ class Evaluator:
     def binding(self, node: Node, frame: Frame | None = None) -> Values:
         """The values of a node that a name leads to, from code in `frame`."""
         function = node.scope.function
-        return self.evaluate(node, frame_of(function, frame) or self.calls.open_frame(function))
+        own = frame_of(function, frame)
+        if function is None or own:
+            return self.evaluate(node, own)
+        # A function that fills a module's registry does so once for each of its calls.
+        fills = node.file.language.family == "python" and function.parameters
+        if frames := self.calls.known_frames(function) if fills else []:
+            return [value for each in frames for value in self.evaluate(node, each)]
+        return self.evaluate(node, self.calls.open_frame(function))
 
     def _descend(self) -> None:
         """Count a step. The caller lowers `_depth` again."""
@@ -189,8 +196,11 @@ class Evaluator:
         return values
 
     def _attribute(self, node: Node, frame: Frame | None) -> Values:
-        owners = self.evaluate(node.args[0], frame)
-        return () if node.implied else self._attributes(owners, str(node.value), Thunk(node, frame))
+        if node.implied:
+            return ()
+        # An object that is too hard to work out is unknown, and its attribute may still be told by name.
+        owners = self.attempt(Thunk(node.args[0], frame), limits.STEPS // 10)
+        return self._attributes(owners, str(node.value), Thunk(node, frame))
 
     def _attributes(self, owners: Values, name: str, site: Thunk) -> Values:
         return [

@@ -55,6 +55,8 @@ class ScopeFact(Struct, array_like=True):
     bindings: dict[str, int] = {}
     annotations: dict[str, int] = {}
     shared: list[str] = []
+    #: Lists and dicts from outside that it adds to.
+    changed: list[str] = []
 
 
 class Facts(Struct, array_like=True):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,12 +13,26 @@ if TYPE_CHECKING:
     from envvars_core.scan.program import File, Namespace, Piece
 
 Span = tuple[int, int]
+_REFERENCES = frozenset({Op.NAME, Op.ATTR, Op.IMPORT})
 
 
 class Node:
     """A fact in its file. Offsets count from the start of the file."""
 
-    __slots__ = ("args", "bound", "end", "guard", "keys", "op", "scope", "start", "users", "value", "written")
+    __slots__ = (
+        "args",
+        "bound",
+        "end",
+        "guard",
+        "keys",
+        "op",
+        "scope",
+        "start",
+        "users",
+        "value",
+        "word",
+        "written",
+    )
 
     def __init__(self, fact: Fact, scope: Scope, earlier: list[Node], shift: int) -> None:
         self.op = fact.op
@@ -31,6 +45,8 @@ class Node:
         self.guard = earlier[fact.guard] if fact.guard >= 0 else None
         self.args = [earlier[arg] for arg in fact.args]
         self.users: list[Node] = []
+        #: The name that it refers to, if it is a reference.
+        self.word = str(fact.value).rpartition(".")[2] if fact.op in _REFERENCES else ""
         #: The names that hold it when its scope ends.
         self.bound: tuple[str, ...] = ()
         for arg in self.args:
@@ -47,13 +63,6 @@ class Node:
     @property
     def implied(self) -> bool:
         return self.keys == IMPLIED
-
-    @property
-    def word(self) -> str:
-        """The name that it refers to, if it is a reference."""
-        if self.op is Op.IMPORT:
-            return str(self.value).rpartition(".")[2]
-        return str(self.value) if self.op in (Op.NAME, Op.ATTR) else ""
 
     @property
     def defined(self) -> Scope:
@@ -100,6 +109,7 @@ class Scope:
         self.name = fact.name
         self.traits = fact.traits
         self.shared = fact.shared
+        self.changed = fact.changed
         self.start = fact.start + piece.cut.start
         self.piece = piece
         self.parent = parent
@@ -143,6 +153,12 @@ class Scope:
         for child in self.children:
             yield child
             yield from child.descendants()
+
+
+def calls_of(callees: Iterable[Node]) -> list[Node]:
+    return [
+        user for callee in callees for user in callee.users if user.op is Op.CALL and user.args[0] is callee
+    ]
 
 
 def link(facts: Facts, piece: Piece, parent: Scope | None) -> tuple[list[Scope], list[Node]]:

@@ -7,7 +7,18 @@ from envvars_core.scan import text
 from envvars_core.scan.evaluate import Evaluator
 from envvars_core.scan.graph import Node
 from envvars_core.scan.model import ValueType
-from envvars_core.scan.values import GAP, UNKNOWN, Frame, Instance, Lazy, Picks, Thunk, Value, Values
+from envvars_core.scan.values import (
+    ANYTHING,
+    GAP,
+    UNKNOWN,
+    Frame,
+    Instance,
+    Lazy,
+    Picks,
+    Thunk,
+    Value,
+    Values,
+)
 
 _REFERENCE = re.compile(r"\$([A-Za-z_][\w\0]*)|\$\{([A-Za-z_\0][\w\0]*)\}|%([A-Za-z_]\w+)%", re.ASCII)
 
@@ -63,8 +74,9 @@ class Lookup:
 
     def names(self, evaluator: Evaluator, frame: Frame | None) -> Values:
         """Each name that it may ask for: a string, with gaps where it is not known."""
-        found = []
-        for value in evaluator.force(self.name_argument(evaluator, frame)):
+        found, values = [], evaluator.force(self.name_argument(evaluator, frame))
+        # With no caller to rule it out, a name without any value was filled in where it was not seen.
+        for value in values or (ANYTHING if frame is None or frame.need else ()):
             if isinstance(value.data, int | float) or value.data is None:
                 continue
             name = text.as_text(evaluator, value.data if isinstance(value.data, str | Instance) else UNKNOWN)

@@ -14,6 +14,7 @@ from envvars_core.scan.program import File, Program
 from envvars_core.scan.syntax import Op
 
 _STAR = re.compile(r"import[ \t]*\*")
+_ADDS = "append|add|insert|extend|update"
 _GLOBAL = re.compile(r"global[ \t]+([\w, \t]+)")
 
 
@@ -63,15 +64,19 @@ class Names:
     def _held(self, file: File, name: str, seen: set[File]) -> list[Node]:
         """What a file's name holds once the file has run, and what functions put there later."""
         found = [value] if (value := file.names.value(name)) else self._from_elsewhere(file, name, seen)
-        if name in self._shared(file):
+        pattern = _GLOBAL if name in self._shared(file) else None
+        if value and (value.op in (Op.LIST, Op.DICT) or (value.op is Op.CALL and len(value.args) == 1)):
+            pattern = pattern or re.compile(rf"\b{re.escape(name)}(?:\[.*\] *=[^=]|\.(?:{_ADDS})\()")
+        if pattern and pattern.search(file.outline.code):
+            code = file.outline.code
             pieces = [
-                each
-                for each in file.pieces_with(name)
-                if _GLOBAL.search(file.text, each.cut.start, each.cut.end)
+                each for each in file.pieces_with(name) if pattern.search(code, each.cut.start, each.cut.end)
             ]
             self._program.load(pieces)
-            writers = [scope for piece in pieces for scope in piece.scopes if name in scope.shared]
-            found += [scope.bindings[name] for scope in writers if name in scope.bindings]
+            functions = [scope for piece in pieces for scope in piece.scopes if scope.kind == "function"]
+            found += [
+                f.bindings[name] for f in functions if name in (*f.shared, *f.changed) and name in f.bindings
+            ]
         return found
 
     def _from_elsewhere(self, file: File, name: str, seen: set[File]) -> list[Node]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from envvars_core.scan import containers, reflection
 from envvars_core.scan.classes import Classes
-from envvars_core.scan.graph import Node, Scope
+from envvars_core.scan.graph import Node, Scope, calls_of
 from envvars_core.scan.modules import Module
 from envvars_core.scan.names import method_around
 from envvars_core.scan.syntax import Op
@@ -261,16 +261,16 @@ class Objects(Classes):
 
     def _construction(self, instance: Instance, writers: list[Scope]) -> Iterator[Frame]:
         """The constructor's frames, and those of the bases' constructors and writers that it calls."""
-        wanted = {*CONSTRUCTORS, *[writer.name for writer in writers]}
+        wanted = dict.fromkeys([*CONSTRUCTORS, *[writer.name for writer in writers]])
         pending, seen = list(self.constructors(instance)), set()
         while pending:
             frame = pending.pop()
             if frame.scope not in seen:
                 seen.add(frame.scope)
                 yield frame
-                for node in frame.scope.nodes:
-                    if node.op is Op.CALL and node.args[0].word in wanted:
-                        pending += self._evaluator.entered(node, frame)
+                callees = [node for name in wanted for node in frame.scope.piece.references.get(name, ())]
+                for call in calls_of(node for node in callees if node.scope is frame.scope):
+                    pending += self._evaluator.entered(call, frame)
 
     def _field(self, instance: Instance, name: str) -> Values:
         """A field of a dataclass or the like: the constructor's argument, else its default."""

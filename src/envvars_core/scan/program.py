@@ -43,7 +43,7 @@ class Piece:
         """Its names, attributes and imports, by word."""
         found: dict[str, list[Node]] = {}
         for node in self.nodes:
-            if Op.NAME <= node.op <= Op.ATTR:
+            if node.word:
                 found.setdefault(node.word, []).append(node)
         return found
 

@@ -23,7 +23,8 @@ class Walk:
         self._wrappers = wrappers
         self._names: set[str] = set()
         self._seen: set[object] = set()
-        self._reached: dict[tuple[Node, object], list[tuple[set[Node], Node]]] = {}
+        #: For each lookup and name: the sites on the way to it, each with where the walk started.
+        self._reached: dict[tuple[Node, object], dict[Node, Node]] = {}
         #: The functions that were entered.
         self.functions: set[Scope] = set()
 
@@ -36,9 +37,10 @@ class Walk:
     def cause(self, found: Found) -> Node | None:
         """The site from which the walk came to a read, if it did."""
         for hit in found.hits:
-            for sites, root in self._reached.get((hit.lookup.node, hit.name.data), ()):
-                if hit.place in sites or hit.place.op not in _SITES:
-                    return root
+            roots = self._reached.get((hit.lookup.node, hit.name.data), {})
+            # A name that a class's attribute supplies is not at a site of its own.
+            if root := roots.get(hit.place if hit.place.op in _SITES else hit.lookup.node):
+                return root
         return None
 
     def _visit(self, scope: Scope, frame: Frame | None, root: Node | None, depth: int) -> None:
@@ -94,4 +96,5 @@ class Walk:
         except limits.LimitError:
             return
         for name in names:
-            self._reached.setdefault((lookup.node, name.data), []).append((sites, root))
+            key = (lookup.node, name.data)
+            self._reached[key] = dict.fromkeys(sites, root) | self._reached.get(key, {})

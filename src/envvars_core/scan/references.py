@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from envvars_core.scan.evaluate import Evaluator
-from envvars_core.scan.graph import Node, Scope
+from envvars_core.scan.graph import Node, Scope, calls_of
 from envvars_core.scan.modules import Module, place_of
 from envvars_core.scan.native import linking
 from envvars_core.scan.objects import CONSTRUCTORS, MAPPING_METHODS, PROPERTIES
@@ -41,6 +41,7 @@ class References:
         self._evaluator = evaluator
         self._program = evaluator.program
         self._names = evaluator.names
+        evaluator.calls.callers = self.callers
         self._found: dict[tuple[str, object], list[Node]] = {}
         self._instances = cache(lambda cls: set(self.instances(cls, own=False)))
         self._unique_method = cache(self._find_unique_method)
@@ -261,7 +262,7 @@ class References:
         own = [
             method.receiver.node for method in factories if method.receiver and "classmethod" in method.traits
         ]
-        return [*_calls_of(self.holders(cls.node)), *_calls_of(own)]
+        return [*calls_of(self.holders(cls.node)), *calls_of(own)]
 
     def instances(self, cls: Scope, *, own: bool = True) -> list[Node]:
         """Nodes that may hold an instance of a class or its subclasses; with `own`, each `self` too."""
@@ -287,7 +288,7 @@ class References:
             family = self.family(cls)
             yield from (site for each in family for site in self.constructions(each))
             paths = sorted({each.file.path for each in family})
-            for call in _calls_of(self._program.references(paths, name, attribute=True)):
+            for call in calls_of(self._program.references(paths, name, attribute=True)):
                 frames = self._evaluator.entered(call, self._evaluator.calls.open_frame(call.scope.function))
                 yield from [call] if any(frame.scope is function for frame in frames) else ()
         elif cls and PROPERTIES.intersection(function.traits):
@@ -296,7 +297,7 @@ class References:
             yield from self._module_attributes(function.file)
         else:
             holders = self.holders(function.node)
-            yield from _calls_of(holders)
+            yield from calls_of(holders)
             yield from (
                 u for each in holders for u in each.users if u.op is Op.CALL and "default_factory" in u.keys
             )
@@ -310,7 +311,7 @@ class References:
                 if name in ("__contains__", *MAPPING_METHODS) and not self._evaluator.objects.member(
                     value, name
                 ):
-                    yield from [user] if user.op is Op.CONTAINS else _calls_of([user])
+                    yield from [user] if user.op is Op.CONTAINS else calls_of([user])
 
     def _module_attributes(self, file: File) -> Iterator[Node]:
         """The attributes read on a module, which its `__getattr__` may have to answer."""
@@ -338,9 +339,3 @@ def passes_on(user: Node, node: Node) -> bool:
     if user.op in (Op.CHOICE, Op.AND):
         return node in user.args[1:]
     return user.op in (Op.OR, Op.CONVERT)
-
-
-def _calls_of(callees: Iterable[Node]) -> list[Node]:
-    return [
-        user for callee in callees for user in callee.users if user.op is Op.CALL and user.args[0] is callee
-    ]

@@ -127,6 +127,8 @@ class _Summariser:
 
     def mutate(self, target: Tree, node: int) -> None:
         if name := _dotted(target):
+            if name not in self.path.names:
+                self.body.scope.changed.append(name)
             self.path.names[name] = node
 
     def call(self, tree: Tree) -> int:

@@ -17,6 +17,9 @@ _DIRECTIVE = re.compile(r"\{\{(?:(?!\{\{|\}\}).)*+\}\}", re.DOTALL)
 _CONTROL = re.compile(
     r"\{\{\s*(?:(?:if|elif|else|endif|for|endfor|default|def|enddef|continue|break)\b|py:|#)"
 )
+_SUBSTITUTION = re.compile(r"\{\{ ?[\w.]+ ?\}\}")
+#: Stands for what a template fills in: a letter, so that it can be part of a name.
+_FILLER = "\N{LATIN LETTER ALVEOLAR CLICK}"
 _SKIPPED_BLOCK = re.compile(
     r"(?:cdef|cpdef|ctypedef)\s+(?:(?:public|api|packed)\s+)*(?:extern\s+from|struct|union|enum|fused|cppclass)\b"
     r"|ctypedef\b|include\s*[\"']"
@@ -50,7 +53,10 @@ def translate(source: str) -> Tree:
     source, lost = _Rewriter(source).rewrite(), list[Tree]()
     for _ in range(_MOST_REPAIRS):
         try:
-            return block([*python.translate(source).args, *lost])
+            tree = block([*python.translate(source).args, *lost])
+            if _FILLER in source:
+                _open_gaps(tree)
+            return tree
         except ParseError:
             span = _faulty_statement(source)
             if span is None:
@@ -74,7 +80,7 @@ class _CythonOutline(PythonOutline):
 
 def _without_template(text: str) -> str:
     """Keep every branch of a template: drop its control directives and make names of the others."""
-    if not _CONTROL.search(text):
+    if not _CONTROL.search(text) and not _SUBSTITUTION.search(text):
         return text
     parts, position = [], 0
     for found in _DIRECTIVE.finditer(text):
@@ -82,7 +88,7 @@ def _without_template(text: str) -> str:
         parts.append(text[position:start])
         position = end
         if not _CONTROL.match(found[0]):
-            parts.append(_blank(found[0], "_").replace("\n", "_"))
+            parts.append(_FILLER * len(found[0]))
             continue
         # Code after a directive keeps its indentation, so the gap goes to the end of the line.
         stop = text.find("\n", end)
@@ -95,8 +101,18 @@ def _without_template(text: str) -> str:
     return re.sub(r"(\0+)(.*)", lambda line: line[2].replace("\0", " ") + " " * len(line[1]), moved)
 
 
-def _blank(text: str, filler: str = " ") -> str:
-    return re.sub(r"[^\n]", filler, text)
+def _blank(text: str) -> str:
+    return re.sub(r"[^\n]", " ", text)
+
+
+def _open_gaps(tree: Tree) -> None:
+    """What a template puts into a string is not known."""
+    if tree.op is Op.CONST and isinstance(tree.value, str) and _FILLER in tree.value:
+        first, *rest = (tree.like(Op.CONST, value=part) for part in re.split(f"{_FILLER}+", tree.value))
+        tree.op, tree.value = Op.TEXT, None
+        tree.args = [first, *[each for part in rest for each in (tree.like(Op.UNKNOWN), part)]]
+    for arg in tree.args:
+        _open_gaps(arg)
 
 
 def _logical_lines(code: str) -> Iterator[tuple[int, int, int]]:

@@ -1,0 +1,170 @@
+"""The cache never changes a result, and spares what it should."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from envvars_core.scan import analysis, cache, parsers
+from envvars_core.scan.api import scan_project
+from envvars_core.scan.model import ScanSettings
+from scanning import names, scan
+
+PATHS = [
+    "setup.py",
+    "pkg/__init__.py",
+    "pkg/env.py",
+    "pkg/use.py",
+    "pkg/more.py",
+    "tests/test_a.py",
+    "pkg/a.c",
+]
+TEXTS = [
+    "",
+    "x = 1",
+    "import os\nos.getenv('A')",
+    "import os\nos.getenv('B')",
+    "import os\nNAME = 'C'\ndef get(n):\n    return os.getenv(n)\ndef late():\n    return get('D')",
+    "NAME = 'E'",
+    "from pkg.env import *",
+    "from pkg.env import get, NAME\nget(NAME)",
+    "from pkg import env\n",
+    "from pkg import env\nenv.get('F')",
+    "from pkg import env\ndef middle():\n    return env.late()",
+    "from pkg import env\nx = env.late()",
+    "from pkg.use import middle\nmiddle()",
+    "from pkg.use import middle\nmiddle",
+    "import pkg\n",
+    "import pkg\npkg.env.get('G')",
+    'char *f() { return getenv("H"); }',
+    "os.getenv(",
+]
+writes = st.tuples(st.just("write"), st.sampled_from(PATHS), st.sampled_from(TEXTS))
+moves = st.tuples(st.sampled_from(["rename", "delete"]), st.sampled_from(PATHS), st.sampled_from(PATHS))
+START = dict.fromkeys(PATHS, "") | {"pkg/env.py": TEXTS[4], "pkg/use.py": TEXTS[10]}
+
+
+def cached(root, **settings):
+    return scan_project(root, ScanSettings(**settings))
+
+
+def put(path, text):
+    """Write a file so that neither its size nor its modification time gives the change away."""
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text.ljust(200, "\n"))
+    os.utime(path, (1, 1))
+
+
+@given(st.lists(writes | writes | moves, min_size=3, max_size=8))
+def test_cached_equals_fresh_after_any_edits(tmp_path_factory, edits):
+    root = tmp_path_factory.mktemp("edits")
+    for path, text in START.items():
+        put(root / path, text)
+    cached(root)
+    for action, path, other in edits:
+        if action == "write":
+            put(root / path, other)
+        elif (root / path).exists():
+            (root / path).rename(root / other) if action == "rename" else (root / path).unlink()
+        assert cached(root) == scan(root)
+
+
+@pytest.fixture
+def root(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("ENVVARS_CACHE_DIR", str(tmp_path / "cache"))
+    return project(START | {"pkg/more.py": "def f():\n    return 1"})
+
+
+def test_settled_file_is_known_by_its_change_time(root, monkeypatch):
+    monkeypatch.setattr(cache, "_SETTLING", 0)
+    put(root / "pkg/more.py", TEXTS[2])
+    stamp = (root / "pkg/more.py").stat().st_ctime_ns
+    assert names(cached(root)) == "A D"
+    while (root / "pkg/more.py").stat().st_ctime_ns == stamp:
+        put(root / "pkg/more.py", TEXTS[3])
+    assert names(cached(root)) == "B D"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pkg/more.py", "def f():\n    return 2"),
+        ("pkg/use.py", f"# A note.\n{TEXTS[10]}"),
+        ("tests/test_a.py", TEXTS[2]),
+    ],
+)
+def test_edit_that_cannot_matter_needs_no_analysis(root, monkeypatch, path, text):
+    before = cached(root)
+    (root / path).write_text(text)
+    monkeypatch.delattr(analysis, "analyse")
+    assert cached(root) == before
+
+
+def test_moved_lines_need_no_parser(root, monkeypatch):
+    cached(root)
+    (root / "pkg/env.py").write_text(TEXTS[4].replace("\n", "\nunrelated = 1\n", 1))
+    asked, ask = [], parsers._Worker.ask
+    monkeypatch.setattr(parsers._Worker, "ask", lambda self, job: asked.append(job[0]) or ask(self, job))
+    assert cached(root).variables[0].reads[0].line == 7
+    assert "python" not in asked
+
+
+def test_settings_are_part_of_the_question(root):
+    assert (names(cached(root)), names(cached(root, exclude=("env.py",)))) == ("D", "")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"D", b"X")]
+)
+def test_damaged_cache_is_ignored(root, damage):
+    expected = cached(root)
+    files = list(cache.folder().iterdir())
+    for path in files:
+        path.write_bytes(damage(path.read_bytes()))
+    assert files
+    assert cached(root) == expected
+
+
+def test_cache_that_cannot_be_written_is_harmless(root):
+    cache.folder().write_text("a file where the folder should be")
+    assert names(cached(root)) == "D"
+
+
+def test_nothing_is_written_into_the_project(root):
+    before = sorted(root.rglob("*"))
+    cached(root)
+    assert sorted(root.rglob("*")) == before
+
+
+def run(root, *options, **environment):
+    command = [sys.executable, *options, "-m", "envvars_core.cli", "scan", root, "--format", "json"]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=True)
+
+
+def test_two_runs_at_once_and_a_killed_one_are_harmless(root):
+    cache.folder().mkdir()
+    (cache.folder() / ".left-by-a-killed-run.tmp").write_text("half")
+    with ThreadPoolExecutor() as pool:
+        outputs = {done.stdout for done in pool.map(run, [root, root])}
+    assert outputs == {run(root).stdout}
+
+
+def test_warm_scan_starts_no_parser_and_loads_no_resolver(root):
+    run(root)
+    loaded = run(root, "-X", "importtime").stderr
+    assert [
+        name
+        for name in ("libcst", "sphinx", "tree_sitter", "scan.parsers", "scan.analysis")
+        if name in loaded
+    ] == []
+
+
+def test_output_is_the_same_for_any_workers_hash_seed_and_place(project, tmp_path):
+    files = {f"pkg/m{number}.py": text for number, text in enumerate(TEXTS[:-2])} | START
+    root = project(files)
+    first = run(root, ENVVARS_JOBS="1", PYTHONHASHSEED="1").stdout
+    assert run(root.rename(tmp_path / "moved"), ENVVARS_JOBS="4", PYTHONHASHSEED="2").stdout == first

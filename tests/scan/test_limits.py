@@ -1,0 +1,111 @@
+"""Past each limit the file or read is reported by name, and the rest is still scanned."""
+
+import subprocess
+import sys
+
+import pytest
+
+from envvars_core.errors import EnvvarsError
+from envvars_core.scan import limits, parsers
+from scanning import module, names, scan, table, variable
+
+GOOD = {"good.py": "import os\nos.getenv('A')"}
+
+
+def chain(first, step, count):
+    return first + "".join(step.format(n=number + 1, before=number) for number in range(count))
+
+
+REFUSED = {
+    "file size": ("os.getenv('B')\n" + "#" * limits.FILE_SIZE, "larger than 16 MiB"),
+    "statement size": ("os.getenv('B', '" + "x" * limits.PIECE_SIZE + "')", "longer than"),
+    "nesting": ("os.getenv('B', " + "(" * 5000 + "1" + ")" * 5000 + ")", "nest more than"),
+    "operators": ("os.getenv('B')" + " + x" * 30_000, "chains more than"),
+    "operators on many lines": ("(os.getenv('B')" + "\n + x" * 30_000 + ")", "chains more than"),
+    "calls": ("os.getenv('B')" + ".f()" * 30_000, "chains more than"),
+    "signs": ("-" * 30_000 + "os.getenv('B')", "chains more than"),
+    "comparisons with words": ("not " * 30_000 + "os.getenv('B')", "chains more than"),
+}
+
+
+@pytest.mark.parametrize(**table(REFUSED))
+def test_source_past_a_limit_is_a_problem(project, source, expected):
+    result = scan(project(GOOD | module(source)))
+    (problem,) = result.problems
+    assert (problem.path, expected in problem.message) == ("app.py", True)
+    assert variable(result)
+
+
+UNRESOLVED = {
+    "string length": chain("s0 = 'ab'\n", "s{n} = s{before} + s{before}\n", 60) + "os.getenv(s60)",
+    "string length by replacing": "os.getenv('a'" + ".replace('a', 'a' * 1 + 'aaaaaaaaa')" * 20 + ")",
+    "values": "def f():\n    s = ''\n"
+    + chain("", "    s += 'a' if c{n} else 'b'\n", 40)
+    + "    os.getenv(s)",
+    "list that doubles": chain("l0 = ['B']\n", "l{n} = l{before} + l{before}\n", 60)
+    + "os.getenv(''.join(l60))",
+    "depth": chain("s0 = 'B'\n", "s{n} = s{before}\n", 2 * limits.DEPTH) + "os.getenv(s800)",
+    "steps": chain("def f0(): return 'B'\n", "def f{n}(): return f{before}() and f{before}()\n", 40)
+    + "os.getenv(f40())",
+    "wrapper depth": chain("def f0(n): return os.getenv(n)\n", "def f{n}(n): return f{before}(n)\n", 40)
+    + "f40('B')",
+    "endless recursion": "def f(n): return f(n + 'x')\nos.getenv(f('B'))",
+    "circular names": "def f(): return os.getenv(a)\ndef g():\n    global a, b\n    a = b\n    b = a",
+}
+
+
+@pytest.mark.parametrize("source", UNRESOLVED.values(), ids=UNRESOLVED)
+def test_read_past_a_limit_is_unresolved(project, source):
+    assert names(scan(project(GOOD | module(source)))) == "A ?"
+
+
+def test_trails_that_multiply_are_cut_off(project, monkeypatch):
+    monkeypatch.setattr(limits, "TRAILS", 200)
+    source = chain("def f0(n): return os.getenv(n)\n", "def f{n}(n): return f{before}(n), f{before}(n)\n", 20)
+    assert names(scan(project(module(source + "f20('B')")))).startswith("B ?")
+
+
+def test_call_too_far_from_import_time_code_is_not_marked(project):
+    source = chain("def f0():\n    os.getenv('A')\n", "def f{n}():\n    f{before}()\n", limits.CALL_DISTANCE)
+    assert variable(scan(project(module(f"{source}f{limits.CALL_DISTANCE - 1}()")))).at_import
+    assert not variable(scan(project(module(f"{source}f{limits.CALL_DISTANCE}()")))).at_import
+
+
+def test_code_just_inside_the_limits_is_scanned(project):
+    source = "os.getenv('A')" + " + x" * 900 + "\n" + "[" * 90 + "os.getenv('B')" + "]" * 90
+    source += (
+        chain("\ndef f(x):\n    if x: pass\n", "    elif x == {n}: y = 1\n", 300) + "    else: os.getenv('C')"
+    )
+    assert names(scan(project(module(source)))) == "A B C"
+
+
+def test_dead_parser_costs_one_file(project, monkeypatch):
+    tell = parsers._Worker.tell
+
+    def crash(worker, job):
+        if job[0] == "python" and "CRASH" in job[1]:
+            worker.process.kill()
+            worker.process.wait()
+        tell(worker, job)
+
+    monkeypatch.setattr(parsers._Worker, "tell", crash)
+    result = scan(project(GOOD | module("os.getenv('CRASH')") | {"last.py": "import os\nos.getenv('Z')"}))
+    assert [(problem.path, problem.message) for problem in result.problems] == [
+        ("app.py", "the parser crashed on it")
+    ]
+    assert [each.name for each in result.variables] == ["A", "Z"]
+
+
+def test_bad_worker_count_is_an_error(project, monkeypatch):
+    monkeypatch.setenv("ENVVARS_JOBS", "many")
+    with pytest.raises(EnvvarsError, match="ENVVARS_JOBS"):
+        scan(project(GOOD))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
+def test_all_extremes_together_fit_in_two_gibibytes(project):
+    sources = [*(source for source, _ in REFUSED.values()), *UNRESOLVED.values()]
+    root = project({f"m{number}.py": f"import os\n{source}" for number, source in enumerate(sources)})
+    command = f"ulimit -v {2 * 1024 * 1024} && exec '{sys.executable}' -m envvars_core.cli scan --no-cache"
+    done = subprocess.run(["sh", "-c", command], cwd=root, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("could not be scanned")) == (2, len(REFUSED))
