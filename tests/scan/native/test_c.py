@@ -49,6 +49,10 @@ BODIES = {
         'char b[9]; if (GetEnvironmentVariableA("A", b, 9)) return atoi(b); return 7;',
         "A int =7",
     ),
+    "a project's getter with a buffer": (
+        'int n = 2; char b[9]; if (getenv("A", b, 9) > 0) n = atoi(b); use(n, 1);',
+        "A int =2",
+    ),
     "a method is no getter": ('vm->getenv("A"); other.getenv("B"); lib::getenv("C");', ""),
     "writes are no reads": ('setenv("A", "1", 1); putenv("B=1"); unsetenv("C");', ""),
     "literals are no code": ('puts("getenv(\\"A\\")"); puts(R"x(")getenv("B"))x"); /* getenv("C") */', ""),
@@ -107,6 +111,10 @@ NAMES = {
     "an alias of the getter": ('#define GET getenv\nvoid f() { GET("A"); }', "A"),
     "a stand-in for a getter": (
         'static char* secure_getenv(const char* n) { return getenv(n); }\nvoid f() { secure_getenv("A"); }',
+        "A",
+    ),
+    "a wrapper that is called getenv": (
+        'namespace k { char* getenv(char* n) { return std::getenv(n); } } void f() { k::getenv("A"); }',
         "A",
     ),
     "a prototype": ('extern "C" { API char* getenv(const char* name) NOTHROW; }', ""),

@@ -1,3 +1,7 @@
+from envvars_core.scan.api import scan_project
+from envvars_core.scan.model import ScanSettings
+
+
 def reading(name):
     return f'fn f() {{ std::env::var("{name}"); }}\n'
 
@@ -98,3 +102,16 @@ def test_crates_that_depend_on_each_other_stay_shipped(phases):
         "b", '[dev-dependencies]\na = { path = "../a" }'
     )
     assert phases(files) == {"a": "run", "b": "run"}
+
+
+def test_cached_scan_sees_a_changed_manifest_and_a_changed_constant(project):
+    def scan(section, name):
+        files = crate("app", f'[{section}]\nforge = {{ path = "../forge" }}') | crate("forge")
+        files["forge/src/lib.rs"] = "mod names; fn f() { std::env::var(names::NAME); }"
+        files["forge/src/names.rs"] = f'pub const NAME: &str = "{name}";'
+        first = scan_project(project(files), ScanSettings()).variables[0]
+        return first.name, first.phases
+
+    assert scan("dependencies", "A") == ("A", ("run",))
+    assert scan("dependencies", "BB") == ("BB", ("run",))
+    assert scan("build-dependencies", "BB") == ("BB", ("build",))

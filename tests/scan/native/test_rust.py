@@ -36,6 +36,7 @@ BODIES = {
         'if let Some(v) = env::var_os("A") { take(v.into_string().unwrap(), 1); }',
         "A str",
     ),
+    "a change of case": ('take(env::var("A").map(|v| v.to_lowercase()).ok(), 1);', "A str"),
     "a guarded unwrap": ('if env::var("A").is_ok() { take(env::var("A").unwrap(), 1); }', "A str"),
     "an error about the value after an early return": (
         'let Some(v) = env::var_os("A") else { return Ok(()) };'

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from envvars_core.scan.program import File, Program
 
 _TYPE_WORD = re.compile(r"[A-Za-z_]\w*")
+_TELLING = re.compile(r"[a-z]_\w|[a-z][A-Z]|[Ee]nv")
+_OF_LIBRARIES = re.compile(r"(?:to|as|into|starts|ends|strip|trim|split|push|emplace|contains)_")
 _NO_TYPE = frozenset({"auto", "const", "static", "mut", "dyn", "impl"})
 #: A member that more files than this mention is sought only in those that mention its type too.
 _COMMON = 60
@@ -49,8 +51,8 @@ class Linker:
         """The full name of something that the project does not define. A method's owner is unknown."""
         return f"?.{reference.value}" if reference.keys == METHOD else str(reference.value)
 
-    def is_supplied(self, lookup: Node, place: Node, name: str) -> bool:
-        """Whether the project's own build gives a variable its value, so that no user can."""
+    def is_no_read(self, lookup: Node, place: Node, name: str) -> bool:
+        """Whether a lookup, with the name that it gets at some place, is none of a user's variables."""
         return False
 
     def context(self, node: Node) -> Context:
@@ -101,7 +103,7 @@ class Linker:
         """What a method call runs: by the object's type where it shows, else by a name that is telling."""
         word, site = reference.word, call_of(reference)
         types = self._types(site.args[-1], 0) if site and RECEIVER in site.keys else set()
-        is_telling = "_" in word.strip("_") or len(word) >= 8 or "env" in word.lower()
+        is_telling = _TELLING.search(word) and not _OF_LIBRARIES.match(word)
         if all(map(self.is_library_type, types)) if types else not is_telling:
             return []
         members = [

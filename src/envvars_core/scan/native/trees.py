@@ -25,6 +25,13 @@ def const(at: Tree, value: Constant) -> Tree:
     return at.like(Op.CONST, value=value)
 
 
+def outcome(tree: Tree) -> Tree:
+    """The part of a tree that gives its value."""
+    while tree.op is Op.BLOCK and tree.args:
+        tree = tree.args[-1]
+    return tree
+
+
 def negated(tree: Tree, at: Tree | None = None) -> Tree:
     return (at or tree).like(Op.NOT, tree)
 

@@ -196,8 +196,8 @@ def _binary(t: Translator, node: Node) -> Tree:
         same = library.equality(t, at, left, right)
         return same if sign == "==" else trees.negated(same)
     if sign in ("<", ">", "<=", ">="):
-        is_length = left.op is Op.CONVERT and left.value == "flag" and sign == ">" and right.value == 0
-        return left if is_length else at.like(Op.COMPARE, left, right, value=sign)
+        is_filled = library.is_length(left) and sign == ">" and right.value == 0
+        return left if is_filled else at.like(Op.COMPARE, left, right, value=sign)
     if sign in ("<<", ">>") and (streamed := library.stream(t, at, sign, left, right)):
         return streamed
     is_whole = sign == "/" and type(left.value) is int and type(right.value) is int

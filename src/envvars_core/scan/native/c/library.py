@@ -80,11 +80,17 @@ def convert(t: Translator, at: Tree, kind: ValueType | None, operand: Tree) -> T
     return trees.converted(at, "flag" if kind == "bool" and operand.op is Op.LOOKUP else kind, operand)
 
 
+def is_length(tree: Tree) -> bool:
+    """Whether a tree is the length of a text, of which only zero means something here."""
+    value = trees.outcome(tree)
+    return value.op is Op.CONVERT and value.value == "flag"
+
+
 def equality(t: Translator, at: Tree, left: Tree, right: Tree) -> Tree:
     if left.op is Op.CONST:
         left, right = right, left
     if right.op is Op.CONST:
-        is_truth = left.op is Op.NOT or (left.op is Op.CONVERT and left.value == "flag")
+        is_truth = left.op is Op.NOT or is_length(left)
         if right.value == 0 and (is_truth or left.op is Op.LOOKUP):
             return trees.negated(left, at)
         if t.expected == GENERIC and right.value:
@@ -95,7 +101,8 @@ def equality(t: Translator, at: Tree, left: Tree, right: Tree) -> Tree:
 def function(t: Translator, at: Tree, path: str, written: str, arguments: list[Tree]) -> Tree | None:
     """Translate a call if it is of a well-known function or type."""
     name = path.removeprefix("std.")
-    if getter := _GETTERS.get(name):
+    # A project's own `getenv(name, buffer, size)` stands for either system's.
+    if getter := _Getter(0, 1) if (name, len(arguments)) == ("getenv", 3) else _GETTERS.get(name):
         return _lookup(t, at, getter, arguments)
     if _EXIT.fullmatch(name) or (name.endswith("LOG") and "FATAL" in t.code[at.start : at.end]):
         # A macro with such a name may throw only if its argument says so.
@@ -126,11 +133,7 @@ def _after(effects: list[Tree], value: Tree) -> Tree:
 def _lookup(t: Translator, at: Tree, getter: _Getter, arguments: list[Tree]) -> Tree:
     if len(arguments) <= max(getter.name, getter.buffer or 0):
         return at.like(Op.UNKNOWN, *arguments)
-    name = arguments[getter.name]
-    # A stand-in for a getter that some system lacks. Its calls are lookups already.
-    if t.routine.name in _GETTERS and _variable(t, name) in t.routine.parameters:
-        return at
-    lookup = at.like(Op.LOOKUP, name)
+    lookup = at.like(Op.LOOKUP, arguments[getter.name])
     if getter.buffer is None:
         return lookup
     held, value = t.hold(lookup)

@@ -20,6 +20,12 @@ from envvars_core.scan.syntax import Op
 if TYPE_CHECKING:
     from envvars_core.scan.program import File, Program
 
+#: Calls of these become lookups when they are translated. This is for their aliases and pointers.
+GETTERS = frozenset(
+    {"getenv", "std.getenv", ".getenv", "secure_getenv", "_wgetenv", "Py_GETENV"}
+    | {f"GetEnvironmentVariable{width}" for width in ("", "A", "W")}
+)
+
 _SOURCE_ENDINGS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".mm")
 _INCLUDE = re.compile(r'#[ \t]*(?:include|import)[ \t]*["<]([^">\n]+)')
 #: What follows a name where it is defined: a value, or parameters and a body. Few calls match.
@@ -53,6 +59,10 @@ class CLinker(Linker):
         is_static = not context.owner and "static" in outline.head(cut).split()
         is_internal = context.private or is_static or outline.code.startswith("#", cut.start)
         return replace(context, private=is_internal and file.path.endswith(_SOURCE_ENDINGS))
+
+    def is_no_read(self, lookup: Node, place: Node, name: str) -> bool:
+        """A stand-in for a getter that some system lacks seems uncalled, since its calls are lookups."""
+        return place is lookup and lookup.scope.name in GETTERS and not name.strip("\0")
 
     def named(self, reference: Node) -> list[Node]:
         found = self.bound(dict.fromkeys([reference.file, *self._defining(reference.word)]), reference.word)

@@ -50,7 +50,8 @@ class RustLinker(Linker):
     def _workspace(self) -> Workspace:
         return Workspace(self.program.sources)
 
-    def is_supplied(self, lookup: Node, place: Node, name: str) -> bool:
+    def is_no_read(self, lookup: Node, place: Node, name: str) -> bool:
+        """No user can set what the build script hands the compiler."""
         is_compiled_in = lookup.op is Op.LOOKUP and lookup.value == "build"
         return is_compiled_in and is_set_by_build(
             self.program.sources, self._workspace, place.file.path, name
