@@ -109,3 +109,11 @@ def test_all_extremes_together_fit_in_two_gibibytes(project):
     command = f"ulimit -v {2 * 1024 * 1024} && exec '{sys.executable}' -m envvars_core.cli scan --no-cache"
     done = subprocess.run(["sh", "-c", command], cwd=root, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("could not be scanned")) == (2, len(REFUSED))
+
+
+def test_search_for_import_time_callers_stops_at_its_limit(project, monkeypatch):
+    source = "def read():\n    os.getenv('A')\n" + chain("", "def f{n}():\n    read()\n", 9) + "f9()"
+    root = project(module(source))
+    assert variable(scan(root)).at_import
+    monkeypatch.setattr(limits, "HANDLES", 1)
+    assert not variable(scan(root)).at_import

@@ -25,7 +25,7 @@ __all__ = ["NewEntry", "add_entries", "extend_registry", "propose_entries", "ren
 Value = str | Sequence[str]
 
 _HEADER = f"""\
-# What this project's environment variables mean. Types, defaults and phases come from the code.
+# What the environment variables mean. Types, defaults and phases come from the code.
 schema = {SCHEMA}
 """
 _VARIABLES = ("variables",)
