@@ -1,0 +1,87 @@
+"""The maintainers' lists, and what a scanner's answer is worth against them.
+
+Nothing here downloads or runs anything, so the arithmetic behind the manual's figures has ordinary tests.
+"""
+
+import hashlib
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+LISTS = Path(__file__).parent / "projects"
+PHASES = {"build": {"build"}, "run": {"run"}, "both": {"build", "run"}, "unlabelled": set()}
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    version: str
+    sha256: str
+    #: Each name that the maintainers list, with its phases: none where it has no label.
+    listed: dict[str, set[str]]
+    #: Names that the maintainers list, but that the project's own code never reads.
+    not_read: set[str]
+
+
+@dataclass(frozen=True)
+class Score:
+    listed: int
+    missed: list[str]
+    #: How many of the names found have a phase to compare with.
+    labelled: int
+    misplaced: list[str]
+    invented: list[str]
+
+    @property
+    def found(self):
+        return self.listed - len(self.missed)
+
+    @property
+    def placed(self):
+        return self.labelled - len(self.misplaced)
+
+    def meets(self, percent):
+        return (
+            100 * self.found >= percent * self.listed
+            and 100 * self.placed >= percent * self.labelled
+            and not self.invented
+        )
+
+
+def load_projects():
+    projects = {}
+    for path in sorted(LISTS.glob("*.toml")):
+        data = tomllib.loads(path.read_text(encoding="utf-8"))
+        listed = {name: PHASES[label] for label, names in data["names"].items() for name in names}
+        projects[path.stem] = Project(path.stem, data["version"], data["sha256"], listed, {*data["not_read"]})
+    return projects
+
+
+def score(project, reported):
+    """Compare `reported`, a mapping of names to phases, with the list. Only the exact name counts."""
+    labelled = [name for name, phases in project.listed.items() if phases and name in reported]
+    return Score(
+        listed=len(project.listed),
+        missed=sorted(project.listed.keys() - reported.keys()),
+        labelled=len(labelled),
+        misplaced=sorted(name for name in labelled if set(reported[name]) != project.listed[name]),
+        invented=sorted(project.not_read & reported.keys()),
+    )
+
+
+def draw(population, size, seed):
+    """A random sample of (project, name) pairs.
+
+    Each pair is ranked by its own hash. So when the scanner comes to report a name more or less, at most
+    one pair of the sample changes, and the others need not be checked again.
+    """
+
+    def rank(pair):
+        return hashlib.sha256(" ".join([str(seed), *pair]).encode()).digest()
+
+    return sorted(sorted(population, key=rank)[:size])
+
+
+def share(part, whole):
+    """A count with its percentage, rounded down so that 100% means all."""
+    return f"{part}/{whole} ({100 * part // whole}%)" if whole else "-"

@@ -1,0 +1,65 @@
+import pytest
+
+from benchmarks.scoring import Project, draw, load_projects, score, share
+
+
+def listing(not_read=(), **listed):
+    return Project("demo", "1.0", "", listed, set(not_read))
+
+
+def test_recall_counts_listed_names_spelled_exactly():
+    project = listing(APP_A={"run"}, APP_B={"run"}, APP_C={"run"})
+    result = score(project, {"APP_A": ["run"], "app_b": ["run"], "APP_*": ["run"], "HOME": ["run"]})
+    assert (result.found, result.listed, result.missed) == (1, 3, ["APP_B", "APP_C"])
+    assert result.invented == []
+
+
+def test_a_phase_too_many_is_as_wrong_as_one_too_few():
+    project = listing(RIGHT={"build", "run"}, MORE={"run"}, FEWER={"build", "run"})
+    result = score(project, {"RIGHT": ["build", "run"], "MORE": ["build", "run"], "FEWER": ["run"]})
+    assert (result.placed, result.labelled, result.misplaced) == (1, 3, ["FEWER", "MORE"])
+
+
+def test_phase_accuracy_leaves_out_missed_and_unlabelled_names():
+    result = score(listing(MISSED={"run"}, UNLABELLED=set()), {"UNLABELLED": ["run"]})
+    assert (result.found, result.labelled, result.misplaced) == (1, 0, [])
+
+
+def test_one_invented_name_fails_a_perfect_score():
+    result = score(listing(not_read=["CC", "LD"], A={"run"}), {"A": ["run"], "CC": ["build"]})
+    assert result.invented == ["CC"]
+    assert not result.meets(95)
+
+
+@pytest.mark.parametrize(
+    ("missed", "misplaced", "met"), [(1, 0, True), (2, 0, False), (0, 1, True), (0, 2, False)]
+)
+def test_the_floor_holds_for_recall_and_for_phases(missed, misplaced, met):
+    names = [f"N{number}" for number in range(20)]
+    reported = dict.fromkeys(names[missed:], ("run",)) | dict.fromkeys(names[:misplaced], ("build",))
+    assert score(listing(**{name: {"run"} for name in names}), reported).meets(95) is met
+
+
+def test_a_share_is_never_rounded_up_to_all():
+    assert [share(340, 341), share(9, 9), share(0, 0)] == ["340/341 (99%)", "9/9 (100%)", "-"]
+
+
+def test_a_draw_depends_on_the_seed_and_not_on_the_order():
+    population = [("demo", f"N{number}") for number in range(500)]
+    sample = draw(population, 100, seed=1)
+    assert len(set(sample)) == 100
+    assert sample == draw(reversed(population), 100, seed=1)
+    assert sample != draw(population, 100, seed=2)
+
+
+def test_a_name_that_is_no_longer_reported_leaves_the_rest_of_the_draw():
+    population = {("demo", f"N{number}") for number in range(500)}
+    dropped, *kept = draw(population, 100, seed=1)
+    assert set(kept) < set(draw(population - {dropped}, 100, seed=1))
+
+
+@pytest.mark.parametrize("project", load_projects().values(), ids=lambda project: project.name)
+def test_each_list_is_pinned_and_consistent(project):
+    assert len(bytes.fromhex(project.sha256)) == 32
+    assert project.listed
+    assert not project.not_read & project.listed.keys()
