@@ -108,7 +108,9 @@ def test_moved_lines_need_no_parser(root, monkeypatch):
     cached(root)
     (root / "pkg/env.py").write_text(TEXTS[4].replace("\n", "\nunrelated = 1\n", 1))
     asked, ask = [], parsers._Worker.ask
-    monkeypatch.setattr(parsers._Worker, "ask", lambda self, job: asked.append(job[0]) or ask(self, job))
+    monkeypatch.setattr(
+        parsers._Worker, "ask", lambda self, jobs: asked.extend(dict(jobs)) or ask(self, jobs)
+    )
     assert cached(root).variables[0].reads[0].line == 7
     assert "python" not in asked
 

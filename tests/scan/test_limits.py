@@ -80,16 +80,13 @@ def test_code_just_inside_the_limits_is_scanned(project):
 
 
 def test_dead_parser_costs_one_file(project, monkeypatch):
-    tell = parsers._Worker.tell
-
-    def crash(worker, job):
-        if job[0] == "python" and "CRASH" in job[1]:
-            worker.process.kill()
-            worker.process.wait()
-        tell(worker, job)
-
-    monkeypatch.setattr(parsers._Worker, "tell", crash)
+    crashing = "import os, envvars_core.scan.worker as w; work = w.work; "
+    crashing += "w.work = lambda kind, text: "
+    crashing += "os.abort() if kind == 'python' and 'CRASH' in text else work(kind, text); "
+    monkeypatch.setattr(parsers, "_START", crashing + parsers._START)
+    monkeypatch.setattr(parsers, "_idle", {})
     result = scan(project(GOOD | module("os.getenv('CRASH')") | {"last.py": "import os\nos.getenv('Z')"}))
+    parsers._stop_workers()
     assert [(problem.path, problem.message) for problem in result.problems] == [
         ("app.py", "the parser crashed on it")
     ]

@@ -42,6 +42,7 @@ def analyse(
     while True:
         program = Program(sources, layout, parsers, whole)
         marked = marked_files(program, settings.readers)
+        program.marked_pieces(marked)
         validate = _start_validation(program, marked)
         result = _resolve(program, marked, settings, phases)
         miscut = _settle_problems(program, validate()) - whole

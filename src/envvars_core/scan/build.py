@@ -8,12 +8,13 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from envvars_core.scan.modules import SOURCE_FOLDERS, Modules, place_of
 from envvars_core.scan.python.lexing import mask
 from envvars_core.scan.roles import Role
-from envvars_core.scan.sources import Sources
+from envvars_core.scan.sources import Sources, encode
 
 _ENTRY_POINTS = frozenset({"setup.py", "hatch_build.py", "pdm_build.py", "conanfile.py"})
 _BUILDS = re.compile(r"\b(?:setuptools|distutils|skbuild)\b")
@@ -127,14 +128,23 @@ class Build:
     def _is_imported(self, top: str) -> bool:
         """Whether a shipped package, other than itself, imports a top-level package or module."""
         name = top.rpartition("/")[2]
-        pattern = re.compile(rf"^(?:from|import) (?:[\w.]+\.)?{re.escape(name)}\b".encode(), re.MULTILINE)
-        for path, role in self._roles.items():
-            package = role.phase == "run" and self._modules.top_package(posixpath.dirname(path))
-            if not package or package == top or _BUILD_NAME.search(package.rpartition("/")[2]):
-                continue
-            if pattern.search(self._sources.imports(path)) and top in map(place_of, self._imports(path)):
-                return True
+        pattern = re.compile(encode(rf"^(?:from|import) ((?:[\w.]+\.)?{re.escape(name)})\b"), re.MULTILINE)
+        for path in self._package_files:
+            statements = self._sources.imports(path)
+            if encode(name) in statements and not path.startswith(top + "/"):
+                modules = [found.decode("utf-8", "replace") for found in pattern.findall(statements)]
+                if any(top in map(place_of, self._modules.imported_files(each, path)) for each in modules):
+                    return True
         return False
+
+    @cached_property
+    def _package_files(self) -> list[str]:
+        tops = {path: self._modules.top_package(posixpath.dirname(path)) for path in self._sources.paths}
+        return [
+            path
+            for path, top in tops.items()
+            if top and self._roles[path].phase == "run" and not _BUILD_NAME.search(top.rpartition("/")[2])
+        ]
 
     def _imports(self, path: str, *, at_import: bool = False) -> Iterator[str]:
         text = self._sources.text(path)

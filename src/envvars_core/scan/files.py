@@ -52,7 +52,7 @@ def walk(
     while pending:
         folder, foreign = pending.pop()
         try:
-            with os.scandir(root / folder) as listing:
+            with os.scandir(os.path.join(root, folder)) as listing:
                 entries = list(listing)
         except OSError as error:
             message = f"the folder cannot be listed: {error.strerror}"
@@ -86,7 +86,8 @@ def walk(
 def _is_own(folder: os.DirEntry[str], siblings: set[str]) -> bool:
     """Whether a folder named like build output is a package or crate of the project's."""
     inside = (
-        os.path.exists(os.path.join(folder.path, name)) for name in ("__init__.py", "Cargo.toml", "mod.rs")
+        os.path.exists(os.path.join(folder.path, name))
+        for name in ("__init__.py", "Cargo.toml", "mod.rs", "main.rs")
     )
     return (
         "__init__.py" in siblings or any(inside) or (folder.name == "target" and "Cargo.toml" not in siblings)

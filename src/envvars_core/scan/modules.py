@@ -8,6 +8,7 @@ import posixpath
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 #: Folders from which packages are installed, in a project's root.
 SOURCE_FOLDERS = frozenset({"src", "lib", "python", "source"})
@@ -27,7 +28,7 @@ class Module:
 def place_of(path: str) -> str:
     folder, _, name = path.rpartition("/")
     stem = name.partition(".")[0]
-    return folder if stem == "__init__" else posixpath.join(folder, stem)
+    return folder if stem == "__init__" else f"{folder}/{stem}" if folder else stem
 
 
 class Modules:
@@ -35,6 +36,7 @@ class Modules:
         #: Each module's files: the source, then Cython's declarations.
         self.files: dict[str, list[str]] = {}
         self.packages: set[str] = set()
+        self.top_package = cache(self._top_package)
         self._folders: set[str] = set()
         self._by_file_name: dict[str, list[str]] = {}
         for path in sorted((p for p in paths if p.endswith(_ENDINGS)), key=lambda p: (".pxd" in p, p)):
@@ -52,7 +54,7 @@ class Modules:
             if not folder or self.top_package(folder) is None:
                 self._tops.setdefault(name, []).append(place)
 
-    def top_package(self, folder: str) -> str | None:
+    def _top_package(self, folder: str) -> str | None:
         """The outermost package that is, or holds, a folder."""
         top = "" if "" in self.packages else None
         while folder:

@@ -57,14 +57,8 @@ class Origins:
             path: [w for w in words if w in program.layout.languages[path].markers or w in self._bare]
             for path, words in marked.items()
         }
-        pieces = [
-            piece
-            for path, words in direct.items()
-            for word in words
-            for piece in program.file(path).pieces_with(word)
-        ]
-        program.load(pieces)
-        for node in (node for piece in dict.fromkeys(pieces) for node in piece.nodes if node.op is Op.LOOKUP):
+        pieces = program.marked_pieces(direct)
+        for node in (node for piece in pieces for node in piece.nodes if node.op is Op.LOOKUP):
             self._environment.lookups[node] = Lookup(node, _C_GETENV)
         # What the user declares comes first, since the first lookup at a node is the one that counts.
         self._follow_declared()

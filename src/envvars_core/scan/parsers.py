@@ -18,13 +18,16 @@ import msgspec
 
 from envvars_core.errors import EnvvarsError
 from envvars_core.scan.facts import Facts
-from envvars_core.scan.worker import receive, send
+from envvars_core.scan.worker import VALIDATE, receive, send
 
 Job = tuple[str, str]
+Batch = list[tuple[bytes, Job]]
 
 _START = "import sys; sys.path.append(sys.argv[1]); from envvars_core.scan.worker import main; main()"
-#: Another worker costs half a second to start, in which one parses about this many characters.
-_WORTH_A_WORKER = 200_000
+#: Characters that go to a worker at once. A thread that sent each job alone would mostly wait for its turn.
+_BATCH = 40_000
+#: Batches that one worker gets through in the time it takes to start another.
+_WORTH_A_WORKER = 5
 _CRASHED = msgspec.msgpack.encode(Facts(error="the parser crashed on it"))
 _DECODER = msgspec.msgpack.Decoder(Facts)
 
@@ -34,22 +37,22 @@ class _Worker:
         # -P keeps the current folder, which may hold the scanned code, out of the import path.
         command = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])]
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-        self._unanswered = 0
+        self.process = subprocess.Popen(command, 2**20, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        self._unread = 0
 
-    def tell(self, job: Job) -> None:
+    def tell(self, jobs: Sequence[Job]) -> None:
         assert self.process.stdin
-        self._unanswered += 1
+        self._unread += len(jobs)
         with suppress(OSError, ValueError):
-            send(self.process.stdin, msgspec.msgpack.encode(job))
+            send(self.process.stdin, msgspec.msgpack.encode(jobs))
 
-    def ask(self, job: Job) -> bytes:
-        """Return the encoded facts; nothing if the process died."""
+    def ask(self, jobs: Sequence[Job]) -> list[bytes]:
+        """Return the encoded facts of each job; nothing from the one on that killed the process."""
         assert self.process.stdout
-        self.tell(job)
-        answers = [receive(self.process.stdout) for _ in range(self._unanswered)]
-        self._unanswered = 0
-        return answers[-1]
+        self.tell(jobs)
+        answers = [receive(self.process.stdout) for _ in range(self._unread)]
+        self._unread = 0
+        return answers[-len(jobs) :]
 
     def stop(self) -> None:
         self.process.kill()
@@ -101,6 +104,19 @@ def most_workers() -> int:
     return int(wanted)
 
 
+def _batches(jobs: dict[bytes, Job]) -> list[Batch]:
+    """Group jobs, with the largest last, since they are taken from the end."""
+    batches: list[Batch] = []
+    room = 0
+    for key, job in sorted(jobs.items(), key=lambda item: len(item[1][1])):
+        if room < len(job[1]) or not batches:
+            batches.append([])
+            room = _BATCH
+        batches[-1].append((key, job))
+        room -= len(job[1])
+    return batches
+
+
 class Parsers:
     """Answers jobs for one scan, and remembers the answers for the next."""
 
@@ -118,7 +134,7 @@ class Parsers:
         """Have LibCST loaded while the files are being searched."""
         if not self._known and not _idle_workers():
             with _borrowed() as worker:
-                worker.tell(("python", "pass"))
+                worker.tell([("python", "pass")])
 
     def run(self, jobs: Sequence[Job]) -> list[Facts]:
         return self.start(jobs, background=False)()
@@ -127,43 +143,58 @@ class Parsers:
         """Begin the jobs, and return a function that waits for their facts."""
         keys = [hashlib.blake2b(f"{kind} {text}".encode(), digest_size=16).digest() for kind, text in jobs]
         missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in self._known}
-        queue = sorted(missing.items(), key=lambda item: len(item[1][1]))
-        self._total += len(queue)
-        shares = sum(len(text) for _, text in missing.values()) // _WORTH_A_WORKER
-        helpers = min(self._most - 1, len(queue) - 1, min(shares, 1) if background else shares - 1)
+        queue = _batches(missing)
+        self._total += len(missing)
+        count = min(self._most, len(queue) // _WORTH_A_WORKER + 1)
+        # Validation needs no LibCST, so it leaves the worker that has it loaded to others.
+        validates = bool(jobs) and jobs[0][0] == VALIDATE
+        spares = [True] * (count - 1)
+        if background and queue and (not validates or (self._most > 1 and len(queue) > _WORTH_A_WORKER)):
+            spares = [validates, *([] if validates else spares[1:])]
         threads = [
-            threading.Thread(target=self._drain, args=(queue, True), daemon=True) for _ in range(helpers)
+            threading.Thread(target=self._drain, args=(queue, each, False), daemon=True) for each in spares
         ]
         for thread in threads:
             thread.start()
 
         def wait() -> list[Facts]:
             try:
-                self._drain(queue, False)
+                if not threads or (
+                    len(threads) < self._most and (_idle_workers() or len(queue) > _WORTH_A_WORKER)
+                ):
+                    self._drain(queue, False, True)
+                for thread in threads:
+                    while thread.is_alive():
+                        thread.join(0.1)
+                        self._report()
             finally:
                 queue.clear()
-            for thread in threads:
-                thread.join()
-            return [self._facts(key, job) for key, job in zip(keys, jobs, strict=True)]
+            return [self._facts(key) for key in keys]
 
         return wait
 
-    def _drain(self, queue: list[tuple[bytes, Job]], spare: bool) -> None:
+    def _drain(self, queue: list[Batch], spare: bool, reports: bool) -> None:
         while queue:
-            with _borrowed(spare=spare) as worker:
+            with _borrowed(spare=spare) as worker, suppress(IndexError):
                 while worker.process.poll() is None:
-                    try:
-                        key, job = queue.pop()
-                    except IndexError:
-                        return
-                    self._known[key] = worker.ask(job)
-                    if not self._known[key]:
+                    batch = queue.pop()
+                    answers = worker.ask([job for _, job in batch])
+                    done = answers.index(b"") + 1 if b"" in answers else len(batch)
+                    self._known.update(
+                        (key, answer) for (key, _), answer in zip(batch[:done], answers, strict=False)
+                    )
+                    self._done += done
+                    if not answers[done - 1]:
                         worker.stop()
-                    self._done += 1
-                    if self._progress and not spare:
-                        self._progress(self._done, self._total)
+                        queue += [batch[done:]] if batch[done:] else []
+                    if reports:
+                        self._report()
 
-    def _facts(self, key: bytes, job: Job) -> Facts:
+    def _report(self) -> None:
+        if self._progress:
+            self._progress(self._done, self._total)
+
+    def _facts(self, key: bytes) -> Facts:
         answer = self._known.get(key)
         if not answer:
             self.crashed = True

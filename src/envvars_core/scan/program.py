@@ -20,6 +20,7 @@ from envvars_core.scan.syntax import Op
 
 _LINE_BREAK = re.compile(r"\\?\n\s*")
 _EXCERPT = 400
+_MANY = 50
 
 
 class Piece:
@@ -230,8 +231,20 @@ class Program:
         wanted = {each: None for piece in pieces for each in (piece.holder, piece) if each and not each.facts}
         if wanted:
             jobs = [(piece.file.language.name, piece.file.outline.source(piece.cut)) for piece in wanted]
-            for piece, facts in zip(wanted, self.parsers.run(jobs), strict=True):
+            wait = self.parsers.start(jobs, background=len(jobs) > _MANY)
+            if len(jobs) > _MANY:
+                self.importers.prepare()  # rather than wait idly
+            for piece, facts in zip(wanted, wait(), strict=True):
                 piece.accept(facts)
+
+    def marked_pieces(self, marked: dict[str, list[str]]) -> list[Piece]:
+        """The pieces of some files that hold some words, parsed."""
+        files = [(self.file(path), words) for path, words in marked.items()]
+        pieces = [
+            *{piece: None for file, words in files for word in words for piece in file.pieces_with(word)}
+        ]
+        self.load(pieces)
+        return pieces
 
     def references(self, paths: Iterable[str], word: str, *, attribute: bool = False) -> list[Node]:
         """Every name, attribute and import in some files that is spelt `word`.

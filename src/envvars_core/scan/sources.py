@@ -6,6 +6,7 @@ an edit can have changed the result.
 
 import codecs
 import hashlib
+import os
 import re
 import zlib
 from collections.abc import Collection, Iterable
@@ -74,7 +75,7 @@ def digest(data: bytes) -> bytes:
     return hashlib.blake2b(data, digest_size=16).digest()
 
 
-def read_source(path: Path) -> bytes:
+def read_source(path: Path | str) -> bytes:
     """A file's bytes, in an encoding in which ASCII words can be searched. Raises OSError."""
     with open(path, "rb", buffering=0) as file:
         if file.seek(0, 2) > limits.FILE_SIZE:
@@ -126,7 +127,7 @@ class Sources:
         data = self._data.get(path)
         if data is None:
             try:
-                data = read_source(self.root / path)
+                data = read_source(os.path.join(self.root, path))
             except OSError as error:
                 self.problems[path] = Problem(path=path, line=1, message=f"cannot be read: {error.strerror}")
                 data = b""

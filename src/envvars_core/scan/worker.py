@@ -56,5 +56,5 @@ def main() -> None:
     # Syntax trees are many small objects without cycles, which the collector would walk for nothing.
     gc.set_threshold(200_000)
     while message := receive(sys.stdin.buffer):
-        kind, source = msgspec.msgpack.decode(message)
-        send(sys.stdout.buffer, msgspec.msgpack.encode(work(kind, source)))
+        for kind, source in msgspec.msgpack.decode(message):
+            send(sys.stdout.buffer, msgspec.msgpack.encode(work(kind, source)))

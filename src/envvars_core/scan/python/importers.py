@@ -30,6 +30,10 @@ class Importers:
                 index.setdefault(key, set()).add(path)
         return index
 
+    def prepare(self) -> None:
+        """Build the index now, and not when it is first needed."""
+        self.having([""])
+
     def having(self, keys: Iterable[str]) -> set[str]:
         """The files that have one of some `glance.import_keys`."""
         return {path for key in keys for path in self._index.get(encode(key), ())}
