@@ -18,7 +18,7 @@ from envvars_core.registry.model import Registry, VariableSpec
 from envvars_core.scan.model import Phase, ScanResult, Variable
 
 if TYPE_CHECKING:
-    from envvars_core.adopt.documents import Documented
+    from envvars_core.documents.find import Documented
     from envvars_core.options.merge import Options
 
 #: The phases that each value of the registry's `phase` stands for.
@@ -87,7 +87,7 @@ def find_pages(root: Path, registry: Registry) -> Sequence["Documented"]:
     globs = registry.settings.documented_in
     if globs == () or (globs is None and registry.exists):
         return ()
-    from envvars_core.adopt.documents import find_documented, is_document
+    from envvars_core.documents.find import find_documented, is_document
     from envvars_core.scan.files import list_files, matcher
 
     paths = [path for path in list_files(root, registry.settings.for_scan()) if is_document(path)]

@@ -111,7 +111,7 @@ def test_warm_check_loads_no_parser_and_no_resolver(project):
         ).stdout.split()
         for _ in range(2)
     )
-    heavy = {"envvars_core.scan.parsers", "envvars_core.scan.evaluate", "griffe"}
+    heavy = {"envvars_core.scan.parsing.parsers", "envvars_core.scan.resolve.evaluate", "griffe"}
     assert heavy <= set(cold)
     assert "unknown-option" in warm
     assert not {*heavy, "libcst"} & set(warm)

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from envvars_core.scan import analysis, cache, parsers
+from envvars_core.scan import analysis, cache
 from envvars_core.scan.api import scan_project
 from envvars_core.scan.model import ScanSettings
+from envvars_core.scan.parsing import parsers
 from scanning import names, scan
 
 PATHS = [

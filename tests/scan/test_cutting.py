@@ -10,10 +10,10 @@ from envvars_core.scan.analysis import analyse
 from envvars_core.scan.api import room_to_work, source_stamps
 from envvars_core.scan.languages import BY_NAME
 from envvars_core.scan.model import PRODUCT_PHASES, ScanSettings
-from envvars_core.scan.parsers import Parsers
+from envvars_core.scan.parsing.parsers import Parsers
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.parsing.worker import work
 from envvars_core.scan.sources import Sources
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.worker import work
 
 STATEMENTS = [
     "N = 'A'",

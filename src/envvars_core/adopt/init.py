@@ -9,15 +9,15 @@ from typing import Literal
 
 import tomlkit
 
-from envvars_core.adopt.documents import find_documented, is_document, is_dotenv_example
-from envvars_core.adopt.model import Documented
 from envvars_core.adopt.prefixes import propose_prefixes
 from envvars_core.adopt.takeover import Takeover, best_of_each, deserves_entry, take_over
 from envvars_core.atomic import write_atomically
+from envvars_core.documents.find import find_documented, is_document, is_dotenv_example
+from envvars_core.documents.model import Documented
 from envvars_core.errors import EnvvarsError
+from envvars_core.extend.edit import render_registry
 from envvars_core.names import is_family
 from envvars_core.reference import Reference, build_reference
-from envvars_core.registry.edit import render_registry
 from envvars_core.registry.load import load_registry
 from envvars_core.registry.model import Registry
 from envvars_core.root import REGISTRY_FILE

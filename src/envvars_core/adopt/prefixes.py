@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
-from envvars_core.adopt.documents import read_document
+from envvars_core.documents.find import read_document
 from envvars_core.reference import Reference
 
 #: First words that belong to a platform, or to everyone.

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from envvars_core.adopt.documents import read_document
+from envvars_core.documents.find import read_document
 from envvars_core.entries import Prose
 from envvars_core.prose.rst import split_blocks, split_lines, split_title
 from envvars_core.prose.rst_to_myst import INLINE

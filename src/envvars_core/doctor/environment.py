@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envvars_core.adopt.documents import decode
+from envvars_core.documents.find import decode
 from envvars_core.errors import EnvvarsError
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from envvars_core.options import descriptions
 from envvars_core.options.lookup import REFERENCES, Lookup, written
 from envvars_core.options.model import Allowed, TypePart
-from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.languages import Cut
-from envvars_core.scan.program import Piece
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Class, Instance, Lazy, is_constant
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node, Scope
+from envvars_core.scan.resolve.program import Piece
+from envvars_core.scan.resolve.values import Class, Instance, Lazy, is_constant
 
 #: They say something about the field, and nothing about its values.
 _QUALIFIERS = frozenset({"ClassVar", "InitVar", "Final", "Required", "NotRequired", "ReadOnly", "KW_ONLY"})

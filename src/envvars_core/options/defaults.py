@@ -2,9 +2,9 @@
 
 from envvars_core.options.lookup import REFERENCES, Lookup, written
 from envvars_core.options.model import Default
-from envvars_core.scan.describe import as_typed
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import UNKNOWN, Function, Instance, Thunk
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.reads.describe import as_typed
+from envvars_core.scan.resolve.values import UNKNOWN, Function, Instance, Thunk
 
 
 def of_value(lookup: Lookup, value: Thunk) -> Default:

@@ -11,12 +11,12 @@ from envvars_core.options.lookup import Definition, Lookup, place_of
 from envvars_core.options.model import ConfigClass, Default, Field, Flow, Note, TypePart
 from envvars_core.options.shapes import Declaration, Shapes
 from envvars_core.options.specifiers import Specifier
-from envvars_core.scan.graph import Node, Scope, Span
 from envvars_core.scan.libraries.pydantic_config import config_of
 from envvars_core.scan.libraries.settled import Settled
-from envvars_core.scan.objects import CONSTRUCTORS, stored_by
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Class, Thunk
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node, Scope, Span
+from envvars_core.scan.resolve.objects import CONSTRUCTORS, stored_by
+from envvars_core.scan.resolve.values import Class, Thunk
 
 
 def describe_class(lookup: Lookup, definition: Definition) -> ConfigClass:

@@ -8,12 +8,12 @@ from functools import cached_property
 from envvars_core.options import docstrings
 from envvars_core.options.model import Note
 from envvars_core.options.shapes import Declaration, constructor
-from envvars_core.scan.graph import Node, Scope, Span
-from envvars_core.scan.notes import doc_comment
-from envvars_core.scan.objects import stored_by
-from envvars_core.scan.program import File
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Class, Instance
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.reads.notes import doc_comment
+from envvars_core.scan.resolve.graph import Node, Scope, Span
+from envvars_core.scan.resolve.objects import stored_by
+from envvars_core.scan.resolve.program import File
+from envvars_core.scan.resolve.values import Class, Instance
 
 
 class ClassWords:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from envvars_core.options.lookup import Definition, Lookup
 from envvars_core.options.model import ClassId, Miss
 from envvars_core.scan.limits import LimitError
-from envvars_core.scan.modules import Module, place_of
-from envvars_core.scan.values import Built, Class, External, Function, Thunk, Value
+from envvars_core.scan.project.modules import Module, place_of
+from envvars_core.scan.resolve.values import Built, Class, External, Function, Thunk, Value
 
 
 def find_class(lookup: Lookup, wanted: str | ClassId) -> Definition | Miss:

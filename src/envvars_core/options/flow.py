@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from envvars_core.entries import Place
 from envvars_core.options.lookup import REFERENCES, Lookup, place_of
 from envvars_core.options.model import Flow
-from envvars_core.scan.describe import as_typed
-from envvars_core.scan.graph import Node
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Table, Thunk, frame_of
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.reads.describe import as_typed
+from envvars_core.scan.resolve.graph import Node
+from envvars_core.scan.resolve.values import Table, Thunk, frame_of
 
 #: Functions and methods whose result is still the variable's value, in another form.
 _CONVERSIONS = frozenset(

@@ -12,15 +12,15 @@ from dataclasses import dataclass
 
 from envvars_core.entries import Place
 from envvars_core.options.model import ClassId
-from envvars_core.scan import containers
-from envvars_core.scan.evaluate import Evaluator
-from envvars_core.scan.graph import Node, Scope, Span
 from envvars_core.scan.limits import LimitError
-from envvars_core.scan.modules import Module
-from envvars_core.scan.program import File
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.project.modules import Module
 from envvars_core.scan.python.lexing import STRING
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import (
+from envvars_core.scan.resolve import containers
+from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.graph import Node, Scope, Span
+from envvars_core.scan.resolve.program import File
+from envvars_core.scan.resolve.values import (
     UNKNOWN,
     Class,
     External,

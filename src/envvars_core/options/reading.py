@@ -11,13 +11,13 @@ from envvars_core.options.finding import find_class
 from envvars_core.options.lookup import Lookup
 from envvars_core.options.model import ClassId, ConfigClass, Miss
 from envvars_core.scan.api import room_to_work
-from envvars_core.scan.evaluate import Evaluator
-from envvars_core.scan.layout import Layout
 from envvars_core.scan.limits import LimitError
 from envvars_core.scan.model import Problem, ScanSettings
-from envvars_core.scan.names import Names
-from envvars_core.scan.parsers import Parsers
-from envvars_core.scan.program import Piece, Program
+from envvars_core.scan.parsing.parsers import Parsers
+from envvars_core.scan.project.layout import Layout
+from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.names import Names
+from envvars_core.scan.resolve.program import Piece, Program
 from envvars_core.scan.sources import Sources
 
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from envvars_core.options.lookup import REFERENCES, Definition, Lookup
-from envvars_core.scan.graph import Node, Scope, Span
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Class, Function, Instance, Thunk
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node, Scope, Span
+from envvars_core.scan.resolve.values import Class, Function, Instance, Thunk
 
 _MODEL_BASES = frozenset({"BaseModel", "BaseSettings", "SQLModel", "Struct", "TypedDict", "NamedTuple"})
 _ATTRS = frozenset({"s", "attrs", "attributes", "define", "frozen", "mutable"})

@@ -8,9 +8,9 @@ from envvars_core.options.annotations import allowed
 from envvars_core.options.lookup import Lookup, written
 from envvars_core.options.model import Allowed, Note
 from envvars_core.options.shapes import is_specifier
-from envvars_core.scan.graph import Node
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Lazy, Thunk
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node
+from envvars_core.scan.resolve.values import Lazy, Thunk
 
 _DESCRIPTIONS = ("description", "doc", "help")
 _LIMITS = {

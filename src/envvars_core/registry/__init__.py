@@ -1,1 +1,1 @@
-"""Reading, validating and extending `envvars.toml`."""
+"""Reading and validating `envvars.toml`."""

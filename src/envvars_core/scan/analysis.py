@@ -3,26 +3,26 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
-from envvars_core.scan.describe import Describer, Found, display_name, is_name, with_notes
-from envvars_core.scan.environment import Environment
-from envvars_core.scan.evaluate import Evaluator
-from envvars_core.scan.graph import Node, Scope
-from envvars_core.scan.layout import Layout
 from envvars_core.scan.model import Phase, Problem, Read, ScanResult, ScanSettings
-from envvars_core.scan.names import Names
 from envvars_core.scan.native.linking import linker
-from envvars_core.scan.origins import Origins, marked_files
-from envvars_core.scan.parsers import Parsers
-from envvars_core.scan.phases import Phases, role_at
-from envvars_core.scan.program import Program
-from envvars_core.scan.references import References
+from envvars_core.scan.parsing.parsers import Parsers
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.parsing.worker import VALIDATE
+from envvars_core.scan.project.layout import Layout
+from envvars_core.scan.reads.describe import Describer, Found, display_name, is_name, with_notes
+from envvars_core.scan.reads.environment import Environment
+from envvars_core.scan.reads.origins import Origins, marked_files
+from envvars_core.scan.reads.phases import Phases, role_at
+from envvars_core.scan.reads.trails import Hit, Trails
+from envvars_core.scan.reads.usage import Usage
+from envvars_core.scan.reads.variables import variable
+from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.graph import Node, Scope
+from envvars_core.scan.resolve.names import Names
+from envvars_core.scan.resolve.program import Program
+from envvars_core.scan.resolve.references import References
+from envvars_core.scan.resolve.values import Thunk
 from envvars_core.scan.sources import Sources
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.trails import Hit, Trails
-from envvars_core.scan.usage import Usage
-from envvars_core.scan.values import Thunk
-from envvars_core.scan.variables import variable
-from envvars_core.scan.worker import VALIDATE
 
 
 def analyse(

@@ -56,7 +56,7 @@ def _scan_afresh(
     store: cache.Cache | None,
     progress: Progress | None,
 ) -> ScanResult:
-    from envvars_core.scan.parsers import Parsers
+    from envvars_core.scan.parsing.parsers import Parsers
 
     parsers = Parsers(store.facts() if store else {}, progress)
     if any(path.endswith(".py") for path in stamps):

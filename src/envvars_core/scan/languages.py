@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, cast
 
 if TYPE_CHECKING:
-    from envvars_core.scan.syntax import Tree
+    from envvars_core.scan.parsing.syntax import Tree
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from envvars_core.scan.libraries.settled import Settled, last_name
 from envvars_core.scan.model import ValueType
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Built, Class, External, Items, Lazy, Thunk, Value
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.values import Built, Class, External, Items, Lazy, Thunk, Value
 
 _NAMES: dict[ValueType, str] = {
     "str": "str StrictStr SecretStr constr STRING",

@@ -7,8 +7,8 @@ from envvars_core.scan.libraries.annotations import named_type
 from envvars_core.scan.libraries.finder import Finder
 from envvars_core.scan.libraries.instances import CALL, MethodCall, Source, Use, merged, sources_of
 from envvars_core.scan.libraries.settled import last_name
-from envvars_core.scan.lookups import Details, Lookup, Signature
-from envvars_core.scan.values import Items, Value
+from envvars_core.scan.reads.lookups import Details, Lookup, Signature
+from envvars_core.scan.resolve.values import Items, Value
 
 _SIGNATURE = Signature(name=(0, "option"), default=(1, "default"), raises=True)
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from envvars_core.scan.evaluate import Evaluator
-from envvars_core.scan.graph import Node
 from envvars_core.scan.libraries.annotations import named_type
 from envvars_core.scan.libraries.finder import Finder
 from envvars_core.scan.libraries.instances import CALL, MethodCall, Source, Use, merged, sources_of
-from envvars_core.scan.lookups import Details, Lookup, Signature
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Frame, Instance, Items, Lazy, Value, Values
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.reads.lookups import Details, Lookup, Signature
+from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.graph import Node
+from envvars_core.scan.resolve.values import Frame, Instance, Items, Lazy, Value, Values
 
 _PLAIN = Signature(name=(0, "var"), default=(1, "default"), raises=True)
 #: These take a cast before the default.

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
-from envvars_core.scan.evaluate import Evaluator
-from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.limits import LimitError
-from envvars_core.scan.references import References
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Arguments, External, Thunk
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.graph import Node, Scope
+from envvars_core.scan.resolve.references import References
+from envvars_core.scan.resolve.values import Arguments, External, Thunk
 
 
 class Finder:

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from envvars_core.scan.evaluate import Evaluator
-from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.libraries.finder import Finder, attributes_of, calls_of
 from envvars_core.scan.libraries.settled import Settled
-from envvars_core.scan.lookups import Details, Lookup
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import (
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.reads.lookups import Details, Lookup
+from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.graph import Node, Scope
+from envvars_core.scan.resolve.values import (
     GAP,
     Arguments,
     Built,

@@ -8,16 +8,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from envvars_core.scan import limits, notes
-from envvars_core.scan.evaluate import Evaluator
-from envvars_core.scan.graph import Node, Scope
+from envvars_core.scan import limits
 from envvars_core.scan.libraries.finder import Finder, calls_of
 from envvars_core.scan.libraries.pydantic_config import Config, config_of, overrides
 from envvars_core.scan.libraries.pydantic_fields import ModelField, fields_of
 from envvars_core.scan.libraries.settled import Settled, last_name
-from envvars_core.scan.lookups import Details, Lookup, Signature
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import GAP, Class, Frame, Lazy, Picks, Thunk, Value, Values, check_count
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.reads import notes
+from envvars_core.scan.reads.lookups import Details, Lookup, Signature
+from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.graph import Node, Scope
+from envvars_core.scan.resolve.values import GAP, Class, Frame, Lazy, Picks, Thunk, Value, Values, check_count
 
 _CURRENT = ("pydantic_settings.BaseSettings", "pydantic_settings.main.BaseSettings")
 _LEGACY = tuple(f"pydantic{v}{m}.BaseSettings" for v in ("", ".v1") for m in ("", ".env_settings"))

@@ -3,8 +3,19 @@
 from collections.abc import Iterable, Iterator
 
 from envvars_core.scan.libraries.settled import Settled, last_name
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import GAP, UNKNOWN, Built, Class, External, Instance, Lazy, Table, Thunk, Value
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.values import (
+    GAP,
+    UNKNOWN,
+    Built,
+    Class,
+    External,
+    Instance,
+    Lazy,
+    Table,
+    Thunk,
+    Value,
+)
 
 Config = dict[str, Lazy]
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from envvars_core.scan.graph import Node
 from envvars_core.scan.libraries.annotations import Shape, shape_of
 from envvars_core.scan.libraries.settled import Settled, last_name
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import GAP, Built, Class, Function, Items, Lazy, Table, Thunk, Value
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node
+from envvars_core.scan.resolve.values import GAP, Built, Class, Function, Items, Lazy, Table, Thunk, Value
 
 
 def _pascal(name: str) -> str:

@@ -6,10 +6,11 @@ An argument with several possible values gives none, so a detail is left out rat
 import inspect
 from dataclasses import dataclass
 
-from envvars_core.scan import containers, limits, text
-from envvars_core.scan.evaluate import Evaluator
+from envvars_core.scan import limits
 from envvars_core.scan.model import ValueType
-from envvars_core.scan.values import (
+from envvars_core.scan.resolve import containers, text
+from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.values import (
     GAP,
     UNKNOWN,
     Arguments,

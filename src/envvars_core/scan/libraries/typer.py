@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from envvars_core.scan.graph import Node, Parameter
 from envvars_core.scan.libraries.annotations import Shape, shape_of
 from envvars_core.scan.libraries.finder import Finder
 from envvars_core.scan.libraries.settled import Settled
-from envvars_core.scan.syntax import Op
-from envvars_core.scan.values import Lazy, Thunk
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node, Parameter
+from envvars_core.scan.resolve.values import Lazy, Thunk
 
 
 @dataclass(frozen=True)

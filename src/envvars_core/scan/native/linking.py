@@ -10,14 +10,14 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from envvars_core.scan.graph import Node, Scope
 from envvars_core.scan.native.outline import Context, NativeOutline
 from envvars_core.scan.native.trees import BUILTIN, DECLARED_DEFAULT, METHOD, RECEIVER
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.sources import encode
-from envvars_core.scan.syntax import Op
 
 if TYPE_CHECKING:
-    from envvars_core.scan.program import File, Program
+    from envvars_core.scan.resolve.program import File, Program
 
 _TYPE_WORD = re.compile(r"[A-Za-z_]\w*")
 _TELLING = re.compile(r"[a-z]_\w|[a-z][A-Z]|[Ee]nv")

@@ -15,7 +15,7 @@ from tree_sitter import Node, Parser
 from envvars_core.scan import limits
 from envvars_core.scan.native.brackets import Span
 from envvars_core.scan.native.trees import assign, parameter, place
-from envvars_core.scan.syntax import NOTHING, Op, ParseError, Tree
+from envvars_core.scan.parsing.syntax import NOTHING, Op, ParseError, Tree
 
 Rule = Callable[["Translator", Node], Tree]
 

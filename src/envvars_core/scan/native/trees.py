@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from envvars_core.scan.model import ValueType
-from envvars_core.scan.syntax import NOTHING, Constant, Op, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Constant, Op, Tree, block
 
 #: The `keys` of a reference that is looked up in a way of its own.
 METHOD = ("method",)

@@ -7,7 +7,7 @@ cursor only has to step over the keywords, punctuation and comments between them
 import re
 from collections.abc import Sequence
 
-from envvars_core.scan.syntax import Constant, Op, ParseError, Tree
+from envvars_core.scan.parsing.syntax import Constant, Op, ParseError, Tree
 
 _TOKEN = re.compile(r"#[^\n]*|\w+|\S")
 

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 
 from envvars_core.scan.languages import Outline
+from envvars_core.scan.parsing.syntax import Op, ParseError, Tree, block
 from envvars_core.scan.python import front_end as python
 from envvars_core.scan.python.cutting import PythonOutline
 from envvars_core.scan.python.lexing import line_end, mask, refuse_extremes
-from envvars_core.scan.syntax import Op, ParseError, Tree, block
 
 _DIRECTIVE = re.compile(r"\{\{(?:(?!\{\{|\}\}).)*+\}\}", re.DOTALL)
 _CONTROL = re.compile(

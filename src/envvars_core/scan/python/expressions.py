@@ -7,9 +7,9 @@ from typing import Any
 
 import libcst as cst
 
+from envvars_core.scan.parsing.syntax import NOTHING, Constant, Op, Tree, block
 from envvars_core.scan.python.cursor import Cursor
 from envvars_core.scan.python.idioms import rewrite_call
-from envvars_core.scan.syntax import NOTHING, Constant, Op, Tree, block
 
 _KEYWORD_CONSTANTS: dict[str, Constant] = {"True": True, "False": False, "None": None}
 _OPERATORS = {

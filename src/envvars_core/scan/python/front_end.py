@@ -4,8 +4,8 @@ import symtable
 import warnings
 
 from envvars_core.scan.languages import Outline
+from envvars_core.scan.parsing.syntax import Tree
 from envvars_core.scan.python.cutting import PythonOutline
-from envvars_core.scan.syntax import Tree
 
 
 def outline(text: str) -> Outline:

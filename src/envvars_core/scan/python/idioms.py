@@ -1,6 +1,6 @@
 """Calls that are really syntax, rewritten so that the resolver needs no rule for them."""
 
-from envvars_core.scan.syntax import NOTHING, Effect, Op, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Effect, Op, Tree, block
 
 _EFFECTS = {
     "append": Effect.APPEND,

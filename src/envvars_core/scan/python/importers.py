@@ -6,7 +6,7 @@ Without it, every name that turns up would cost a search through the whole proje
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
-from envvars_core.scan.modules import place_of
+from envvars_core.scan.project.modules import place_of
 from envvars_core.scan.python import glance
 from envvars_core.scan.sources import Search, Sources, encode, words_in
 

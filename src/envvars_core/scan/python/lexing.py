@@ -3,7 +3,7 @@
 import re
 
 from envvars_core.scan import limits
-from envvars_core.scan.syntax import ParseError
+from envvars_core.scan.parsing.syntax import ParseError
 
 _STRING = (
     r'"""(?:[^"\\]++|\\.|"(?!""))*+"""'

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import libcst as cst
 
+from envvars_core.scan.parsing.syntax import NOTHING, Op, ParseError, Tree, block
 from envvars_core.scan.python.cursor import Cursor
 from envvars_core.scan.python.expressions import Expressions, operator_sign
 from envvars_core.scan.python.idioms import last_name, rewrite_statement
 from envvars_core.scan.python.lexing import refuse_extremes
-from envvars_core.scan.syntax import NOTHING, Op, ParseError, Tree, block
 
 _INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]")
 _HOLDER = "if 1:\n"

@@ -10,7 +10,7 @@ from envvars_core.scan.native.c import library
 from envvars_core.scan.native.c.cutting import POSITION
 from envvars_core.scan.native.literals import number_value, string_value
 from envvars_core.scan.native.translator import Rule, Translator, ignored, last_child
-from envvars_core.scan.syntax import Op, Tree, block
+from envvars_core.scan.parsing.syntax import Op, Tree, block
 
 _TEMPLATE_ARGUMENTS = re.compile(r"<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>")
 _PATH = re.compile(r"(?:::)?[\w$]+(?:::[\w$]+)*")

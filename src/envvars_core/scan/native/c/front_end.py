@@ -3,7 +3,7 @@
 from envvars_core.scan.languages import Outline
 from envvars_core.scan.native.c.cutting import COutline
 from envvars_core.scan.native.c.linking import GETTERS, CLinker
-from envvars_core.scan.syntax import Tree
+from envvars_core.scan.parsing.syntax import Tree
 
 __all__ = ["GETTERS", "LINKER", "outline", "translate"]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from envvars_core.scan.model import ValueType
 from envvars_core.scan.native import trees
 from envvars_core.scan.native.translator import Translator
-from envvars_core.scan.syntax import Op, Tree, block
+from envvars_core.scan.parsing.syntax import Op, Tree, block
 
 #: `Translator.expected` inside code whose meaning depends on a template's type.
 GENERIC = "T"

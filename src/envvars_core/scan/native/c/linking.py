@@ -9,16 +9,16 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, cast
 
-from envvars_core.scan.graph import Node
 from envvars_core.scan.languages import Cut
 from envvars_core.scan.native.c.cutting import POSITION, PROTOTYPE, COutline
 from envvars_core.scan.native.linking import Linker, call_of, fitting
 from envvars_core.scan.native.outline import Context
 from envvars_core.scan.native.trees import DECLARED_DEFAULT, METHOD
-from envvars_core.scan.syntax import Op
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node
 
 if TYPE_CHECKING:
-    from envvars_core.scan.program import File, Program
+    from envvars_core.scan.resolve.program import File, Program
 
 #: Calls of these become lookups when they are translated. This is for their aliases and pointers.
 GETTERS = frozenset(

@@ -24,7 +24,7 @@ from envvars_core.scan.native.c.cutting import (
 from envvars_core.scan.native.c.lexing import directives, mask, without_directives
 from envvars_core.scan.native.outline import Context
 from envvars_core.scan.native.translator import Routine, Rule, Translator, is_literal
-from envvars_core.scan.syntax import NOTHING, Op, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Op, Tree, block
 
 _PARSER = Parser(Language(tree_sitter_cuda.language()))
 _CALL = re.compile(

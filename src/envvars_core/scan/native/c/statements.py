@@ -10,7 +10,7 @@ from envvars_core.scan.native.c import library
 from envvars_core.scan.native.c.cutting import POSITION
 from envvars_core.scan.native.c.expressions import arguments_at, arguments_of, expression_at, named_call
 from envvars_core.scan.native.translator import Rule, Translator, ignored, is_literal, last_child
-from envvars_core.scan.syntax import NOTHING, Op, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Op, Tree, block
 
 _PARAMETER = re.compile(
     r"(?:const|void|char|int|long|unsigned|bool|float|double|struct|\w+_t)\b(?!\s*\().*|\.\.\."

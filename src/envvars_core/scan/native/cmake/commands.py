@@ -7,7 +7,7 @@ from envvars_core.scan import limits
 from envvars_core.scan.native import trees
 from envvars_core.scan.native.cmake.lexing import Argument, Command, commands
 from envvars_core.scan.native.cmake.values import condition, items, value, variable
-from envvars_core.scan.syntax import NOTHING, Op, ParseError, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Op, ParseError, Tree, block
 
 #: The commands that open a block, which `end` and their name closes.
 BLOCKS = frozenset({"if", "foreach", "while", "function", "macro"})

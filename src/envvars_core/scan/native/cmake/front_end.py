@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from envvars_core.scan.graph import Node
 from envvars_core.scan.languages import BY_NAME, Cut, Outline
 from envvars_core.scan.native.cmake.commands import BLOCKS, COMMAND, translate_commands
 from envvars_core.scan.native.cmake.lexing import commands, mask
 from envvars_core.scan.native.linking import Linker
 from envvars_core.scan.native.outline import Context, NativeOutline
-from envvars_core.scan.roles import Role
+from envvars_core.scan.parsing.syntax import Op, Tree
+from envvars_core.scan.project.roles import Role
+from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.sources import Sources
-from envvars_core.scan.syntax import Op, Tree
 
 _ASSIGNED = re.compile(r"(?i)\b(?:set|function|macro|list|string)\s*\(([^()]*)")
 _SETTING = r"(?i:\b(?:set\s*\(|append)\s*)"

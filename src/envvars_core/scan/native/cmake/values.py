@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from envvars_core.scan import limits
 from envvars_core.scan.native import trees
 from envvars_core.scan.native.cmake.lexing import Argument
-from envvars_core.scan.syntax import Op, ParseError, Tree
+from envvars_core.scan.parsing.syntax import Op, ParseError, Tree
 
 _PART = re.compile(r"\\(.?)|(\$(?:ENV|CACHE)?\{|\})|@\w+@|[^\\$}@]+|.", re.DOTALL)
 _VARIABLE = re.compile(r"[A-Za-z_][\w.-]*")

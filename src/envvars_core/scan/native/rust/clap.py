@@ -10,7 +10,7 @@ from envvars_core.scan.native.brackets import Span, closing, split
 from envvars_core.scan.native.rust.fragments import expression_at
 from envvars_core.scan.native.rust.types import kind_of
 from envvars_core.scan.native.translator import Translator
-from envvars_core.scan.syntax import Op, Tree
+from envvars_core.scan.parsing.syntax import Op, Tree
 
 _ATTRIBUTE = re.compile(r"\b(?:arg|clap|structopt)\s*\(")
 _OPTION = re.compile(r"(\w+)\s*(?:=\s*(.+)|\((.*)\))?", re.DOTALL)

@@ -9,7 +9,7 @@ from envvars_core.scan.native.literals import number_value, string_value
 from envvars_core.scan.native.rust import macros, methods, patterns
 from envvars_core.scan.native.rust.cutting import TEST_ONLY
 from envvars_core.scan.native.translator import Routine, Rule, Translator, ignored, last_child
-from envvars_core.scan.syntax import NOTHING, Op, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Op, Tree, block
 
 _GENERICS = re.compile(r"(?:::)?<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>")
 _QUALIFIED_SELF = re.compile(r"^<(\w+)(?: as [^<>]*)?>")

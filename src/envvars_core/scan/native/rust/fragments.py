@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from envvars_core.scan.native import trees
 from envvars_core.scan.native.brackets import Span, closing
 from envvars_core.scan.native.translator import Translator
-from envvars_core.scan.syntax import Op, Tree, block
+from envvars_core.scan.parsing.syntax import Op, Tree, block
 
 _CALL = re.compile(r"(?<![\w.:$])(?:\$?\w++::)*+\w++(?:::<[\w\s:,&<>]{1,200}>|!)?\s*+\(")
 _METHOD = re.compile(r"[\s?]*+\.\s*\w++(?:::<[\w\s:,&<>]{1,200}>)?\(")

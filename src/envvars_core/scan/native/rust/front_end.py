@@ -5,7 +5,7 @@ from envvars_core.scan.native.rust.cargo import is_standard
 from envvars_core.scan.native.rust.cutting import RustOutline
 from envvars_core.scan.native.rust.linking import RustLinker
 from envvars_core.scan.native.rust.phases import assign_roles
-from envvars_core.scan.syntax import Tree
+from envvars_core.scan.parsing.syntax import Tree
 
 __all__ = ["GETTERS", "LINKER", "assign_roles", "is_standard", "outline", "translate"]
 

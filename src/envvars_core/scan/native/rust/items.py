@@ -12,7 +12,7 @@ from envvars_core.scan.native.rust import clap, expressions, macros
 from envvars_core.scan.native.rust.cutting import mask
 from envvars_core.scan.native.rust.fragments import recovered
 from envvars_core.scan.native.translator import Routine, Rule, Translator, ignored
-from envvars_core.scan.syntax import NOTHING, Op, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Op, Tree, block
 
 _PARSER = Parser(Language(tree_sitter_rust.language()))
 #: `lazy_static!` writes `static ref NAME`.

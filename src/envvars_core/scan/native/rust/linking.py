@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
-from envvars_core.scan.graph import Node
 from envvars_core.scan.native.linking import Linker, fitting
 from envvars_core.scan.native.rust.cargo import Crate, Workspace
 from envvars_core.scan.native.rust.cutting import RustOutline
 from envvars_core.scan.native.rust.modules import child_files, place_of
 from envvars_core.scan.native.rust.phases import is_set_by_build
 from envvars_core.scan.native.trees import MACRO, METHOD
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.sources import encode
-from envvars_core.scan.syntax import Op
 
 if TYPE_CHECKING:
-    from envvars_core.scan.program import File, Program
+    from envvars_core.scan.resolve.program import File, Program
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from envvars_core.scan.native.rust.fragments import expression_at, statements_at
 from envvars_core.scan.native.rust.methods import required
 from envvars_core.scan.native.rust.patterns import matches
 from envvars_core.scan.native.translator import Routine, Translator
-from envvars_core.scan.syntax import NOTHING, Op, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Op, Tree, block
 
 _SEPARATOR = re.compile(r"::<(?:[^<>;]|<[^<>;]*>)*+>\(|[(\[{,;]|=>")
 _NAMED = re.compile(r'(?:([\w.]+)|"\s*")\s*[=:](?![=:])\s*[%?]?')

@@ -14,7 +14,7 @@ from envvars_core.scan.native import trees
 from envvars_core.scan.native.rust import clap, patterns
 from envvars_core.scan.native.rust.types import kind_of
 from envvars_core.scan.native.translator import Translator
-from envvars_core.scan.syntax import NOTHING, Constant, Op, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Constant, Op, Tree, block
 
 _UNCHANGED = frozenset(
     {"ok", "as_ref", "as_deref", "as_mut", "borrow", "clone", "cloned", "copied", "into_owned", "transpose"}

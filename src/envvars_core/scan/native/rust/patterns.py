@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from envvars_core.scan.native import trees
 from envvars_core.scan.native.translator import Rule, Translator, is_literal
-from envvars_core.scan.syntax import NOTHING, Op, Tree, block
+from envvars_core.scan.parsing.syntax import NOTHING, Op, Tree, block
 
 _WRAPPING = frozenset({"reference_pattern", "ref_pattern", "mut_pattern", "match_pattern"})
 _LITERALS = frozenset({"string_literal", "integer_literal", "boolean_literal"})

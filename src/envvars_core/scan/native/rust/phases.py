@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from envvars_core.scan.native.rust.cargo import Crate, Workspace
 from envvars_core.scan.native.rust.cutting import TEST_ONLY
 from envvars_core.scan.native.rust.modules import child_files, declarations, place_of
-from envvars_core.scan.roles import SHIPPED, Role
+from envvars_core.scan.project.roles import SHIPPED, Role
 from envvars_core.scan.sources import Sources
 
 _SET_BY_SCRIPT = re.compile(r"rustc-env=(\w*)(=?)")

@@ -1,0 +1,1 @@
+"""The variables that hand-written pages and example `.env` files describe."""

@@ -1,0 +1,1 @@
+"""Proposing entries for a registry, and writing them into it."""

@@ -1,0 +1,1 @@
+"""From a front end's trees to facts, in worker processes."""

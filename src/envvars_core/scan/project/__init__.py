@@ -1,0 +1,1 @@
+"""What each file is for: modules, roles, and what the build reaches."""

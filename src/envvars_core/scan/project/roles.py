@@ -1,0 +1,78 @@
+"""What a file is for, judged by its path. `build.py` then corrects this by what the build reaches."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from envvars_core.scan.model import Phase
+from envvars_core.scan.project.modules import Modules
+
+_FOLDERS: list[tuple[Phase, re.Pattern[str]]] = [
+    ("test", re.compile(r"_*(?:\w+[-_])?tests?(?:[-_]\w+)?_*|testing|unittests?|testsuite|e2e|fuzz(?:ing)?")),
+    ("docs", re.compile(r"docs?(?:[-_]\w+)?|documentation|website")),
+    (
+        "dev",
+        re.compile(
+            r"\..+|(?:\w+[-_])?(?:examples?|bench(?:es|marks?)?|scripts?|tools?)|samples?|demos?|tutorials?"
+            r"|notebooks?|recipes|cookbook|ci(?:[-_]\w+)?|dev(?:tools)?|docker|release|packaging|maint|xtask"
+        ),
+    ),
+]
+_INSIDE_PACKAGES: dict[str, Phase] = {"tests": "test", "test": "test", "_tests": "test", "examples": "dev"}
+_CODE_FOLDERS = frozenset({"src", "csrc", "lib", "include"})
+_TEST_FILE = re.compile(r"(?:conftest|tests?|test_.*|.*_(?:unit)?tests?)\.\w+")
+_DEV_FILE = re.compile(
+    r"(?:noxfile|toxfile|tasks|fabfile|dodo|pavement|duties|run_?tests|release|bench(?:mark)?s?)\.py"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Role:
+    phase: Phase
+    reason: str
+
+
+SHIPPED = Role("run", "it is part of what the project ships")
+
+
+class PathRoles:
+    def __init__(self, modules: Modules, project_folders: frozenset[str]) -> None:
+        self._modules = modules
+        self._projects = project_folders
+        self._of_folder = cache(self._judge_folder)
+
+    def of(self, path: str) -> Role:
+        folder, _, name = path.rpartition("/")
+        role, inside = self._of_folder(folder)
+        if role is not SHIPPED:
+            return role
+        if _TEST_FILE.fullmatch(name):
+            return Role("test", f"{name} is named as a test")
+        if not inside and _DEV_FILE.fullmatch(name):
+            return Role("dev", f"{name} is a script for the project's developers")
+        return role
+
+    def _judge_folder(self, folder: str) -> tuple[Role, bool]:
+        """A folder's role, and whether it is inside shipped code, where `tools` is just a name."""
+        is_package = folder in self._modules.packages
+        if not folder:
+            return SHIPPED, is_package
+        parent, _, name = folder.rpartition("/")
+        role, inside = self._of_folder(parent)
+        if role is not SHIPPED:
+            return role, inside
+        if inside:
+            phase = _INSIDE_PACKAGES.get(name)
+        else:
+            phase = next((phase for phase, pattern in _FOLDERS if pattern.fullmatch(name.lower())), None)
+            # `data_tools` is as likely a product as a folder of scripts.
+            if re.search(r"\w[-_]\w", name) and self._is_product(folder, phase):
+                phase = None
+        if phase:
+            return Role(phase, f"it is under {folder}/"), inside
+        return SHIPPED, folder not in self._projects and (inside or is_package or name in _CODE_FOLDERS)
+
+    def _is_product(self, folder: str, phase: Phase | None) -> bool:
+        if phase == "test" and folder.endswith("tests"):
+            return False
+        return folder in self._projects or folder in self._modules.packages

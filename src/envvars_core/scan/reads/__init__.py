@@ -1,0 +1,1 @@
+"""From lookups to reads: their names, types, defaults, descriptions and phases."""

@@ -1,0 +1,166 @@
+"""Calls: collecting arguments, and binding them to parameters in a frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve import builtins, containers
+from envvars_core.scan.resolve.graph import Node, Scope
+from envvars_core.scan.resolve.values import (
+    UNKNOWN,
+    Arguments,
+    Class,
+    Entered,
+    External,
+    Frame,
+    Function,
+    Instance,
+    Items,
+    Lazy,
+    Method,
+    Need,
+    Spread,
+    Table,
+    Thunk,
+    Value,
+    Values,
+    given,
+)
+
+if TYPE_CHECKING:
+    from envvars_core.scan.resolve.evaluate import Evaluator
+
+
+class Calls:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        self._open: dict[Scope, Frame] = {}
+        #: Finds the calls of a function. References provides it, being built on the evaluator.
+        self.callers: Callable[[Scope], list[Node]] = lambda scope: []
+
+    def open_frame(self, scope: Scope | None) -> Frame | None:
+        """The frame of a function whose caller is not known."""
+        if scope is not None and scope not in self._open:
+            self._open[scope] = self.unbound(scope, self.open_frame(scope.outer))
+        return self._open[scope] if scope else None
+
+    def known_frames(self, scope: Scope) -> list[Frame]:
+        """The frames of all the calls of a function that the project makes."""
+        sites = (Thunk(site, self.open_frame(site.scope.function)) for site in self.callers(scope))
+        return [
+            f for site in sites for f in self._evaluator.entered(site.node, site.frame) if f.scope is scope
+        ]
+
+    def unbound(
+        self,
+        scope: Scope,
+        parent: Frame | None,
+        receiver: Class | Instance | None = None,
+        need: Need | None = None,
+    ) -> Frame:
+        """An open frame, in which at most `self` is known."""
+        arguments: dict[str, Lazy] = {}
+        if scope.receiver and scope.owner:
+            receiver = receiver or Instance(Class(scope.owner, parent, exact=False))
+            if "classmethod" in scope.traits and isinstance(receiver, Instance):
+                receiver = receiver.cls
+            arguments[scope.receiver.name] = Value(receiver)
+        return Frame(scope, parent, arguments, need=need or scope)
+
+    def arguments(self, site: Thunk) -> Arguments:
+        """The arguments of a call. A subscript, `in` or built-in lookup has its key as the only one."""
+        node, frame = site.node, site.frame
+        if node.op in (Op.FUNCTION, Op.CLASS):
+            # A definition stands for a call from outside the project.
+            return Arguments((), {}, Value(UNKNOWN), Value(UNKNOWN))
+        if node.op is not Op.CALL:
+            place = {Op.INDEX: 1, Op.CONTAINS: 1, Op.LOOKUP: 0}.get(node.op)
+            return Arguments([] if place is None else [Thunk(node.args[place], frame, node.span_of(place))])
+        positional: list[Lazy] = []
+        keywords: dict[str, Lazy] = {}
+        more_positional = more_keywords = None
+        for number, key in enumerate(node.keys, 1):
+            argument = Thunk(node.args[number], frame, node.span_of(number))
+            if key == "*":
+                items, rest = self._spread(argument)
+                positional += [] if more_positional else items
+                more_positional = more_positional or rest
+            elif key == "**":
+                more_keywords = self._spread_keywords(argument, keywords) or more_keywords
+            elif key:
+                keywords[key] = argument
+            elif not more_positional:
+                positional.append(argument)
+        return Arguments(positional, keywords, more_positional, more_keywords)
+
+    def _spread(self, argument: Thunk) -> tuple[list[Lazy], Value | None]:
+        options = self._evaluator.force(argument)
+        items, exact = containers.elements(self._evaluator, Value(Items([Spread(argument)])))
+        if exact:
+            return items, None
+        needs = [value.needs for value in [*options, *items] if isinstance(value, Value)]
+        return [], Value(UNKNOWN, needs=frozenset().union(*needs), origin=argument)
+
+    def _spread_keywords(self, argument: Thunk, keywords: dict[str, Lazy]) -> Value | None:
+        rest = None
+        for key, value in containers.entries(self._evaluator, Value(Table([Spread(argument)]))):
+            for option in self._evaluator.force(key):
+                if isinstance(option.data, str):
+                    keywords[option.data] = value
+                else:
+                    rest = Value(UNKNOWN, needs=option.needs, origin=argument)
+        return rest
+
+    def bind(self, function: Function, arguments: Arguments, site: Thunk) -> Frame:
+        positional = [*([Value(function.receiver)] if function.receiver else []), *arguments.positional]
+        keywords, bound = dict(arguments.keywords), {}
+        for parameter in function.scope.parameters:
+            name, kind = parameter.name, parameter.kind
+            argument: Lazy | None
+            if kind == "*":
+                more = [Spread(arguments.more_positional)] if arguments.more_positional else []
+                argument, positional = Value(Items([*positional, *more])), []
+            elif kind == "**":
+                more = [Spread(arguments.more_keywords)] if arguments.more_keywords else []
+                argument = Value(Table([*more, *[(Value(key), value) for key, value in keywords.items()]]))
+            elif not kind and positional:
+                argument = positional.pop(0)
+            elif name in keywords:
+                argument = keywords.pop(name)
+            else:
+                default = Thunk(parameter.default, function.frame) if parameter.default else None
+                unknown = arguments.unknown(name, None if kind else 0)
+                # An unknown spread that no caller can fill in is taken to leave defaults alone.
+                argument = unknown if unknown and (unknown.needs or not default) else default
+            if argument is not None:
+                bound[name] = argument
+        return Frame(function.scope, function.frame, bound, site)
+
+    def call(self, site: Thunk) -> Values:
+        found: list[Value] = []
+        for callee in self._evaluator.evaluate(site.node.args[0], site.frame):
+            if isinstance(callee.data, Class):
+                found.append(callee.holding(Instance(callee.data, site)))
+            elif isinstance(callee.data, Function | Instance | External | Method):
+                found += given(callee, self.apply(callee.data, self.arguments(site), site))
+            elif callee.data is not None:
+                found.append(callee.holding(UNKNOWN))
+        return found
+
+    def apply(self, callee: object, arguments: Arguments, site: Thunk) -> Values:
+        if isinstance(callee, Function):
+            return (Value(Entered(self.bind(callee, arguments, site))),)
+        if isinstance(callee, External):
+            return builtins.call_external(self._evaluator, callee.path, arguments, site)
+        if isinstance(callee, Method):
+            return builtins.call_method(self._evaluator, callee, arguments)
+        method = self._evaluator.objects.method(callee, "__call__") if isinstance(callee, Instance) else None
+        return self.apply(method, arguments, site) if method else (Value(UNKNOWN),)
+
+    def apply_all(self, callees: Values, positional: Sequence[Lazy], site: Thunk) -> Values:
+        functions = [callee.data for callee in callees if isinstance(callee.data, Function)]
+        return [
+            value for function in functions for value in self.apply(function, Arguments(positional), site)
+        ]

@@ -1,0 +1,195 @@
+"""Facts, linked into objects that point both ways: to what a value is made of, and to its uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from envvars_core.scan.parsing.facts import IMPLIED, Fact, Facts, ScopeFact
+from envvars_core.scan.parsing.syntax import Op
+
+if TYPE_CHECKING:
+    from envvars_core.scan.resolve.program import File, Namespace, Piece
+
+Span = tuple[int, int]
+_REFERENCES = frozenset({Op.NAME, Op.ATTR, Op.IMPORT})
+
+
+class Node:
+    """A fact in its file. Offsets count from the start of the file."""
+
+    __slots__ = (
+        "args",
+        "bound",
+        "end",
+        "guard",
+        "keys",
+        "op",
+        "scope",
+        "start",
+        "users",
+        "value",
+        "word",
+        "written",
+    )
+
+    def __init__(self, fact: Fact, scope: Scope, earlier: list[Node], shift: int) -> None:
+        self.op = fact.op
+        self.value = fact.value
+        self.keys = fact.keys
+        self.scope = scope
+        self.start = fact.start + shift
+        self.end = fact.end + shift
+        self.written = fact.written
+        self.guard = earlier[fact.guard] if fact.guard >= 0 else None
+        self.args = [earlier[arg] for arg in fact.args]
+        self.users: list[Node] = []
+        #: The name that it refers to, if it is a reference.
+        self.word = str(fact.value).rpartition(".")[2] if fact.op in _REFERENCES else ""
+        #: The names that hold it when its scope ends.
+        self.bound: tuple[str, ...] = ()
+        for arg in self.args:
+            arg.users.append(self)
+
+    @property
+    def file(self) -> File:
+        return self.scope.piece.file
+
+    @property
+    def text(self) -> str:
+        return self.file.excerpt(self.start, self.end)
+
+    @property
+    def implied(self) -> bool:
+        return self.keys == IMPLIED
+
+    @property
+    def defined(self) -> Scope:
+        """The scope of a FUNCTION or CLASS."""
+        return self.scope.piece.scopes[int(self.value or 0)]
+
+    def span_of(self, operand: int) -> Span:
+        """Where an operand is written."""
+        if not self.written:
+            return self.args[operand].start, self.args[operand].end
+        shift = self.scope.piece.cut.start
+        return self.written[2 * operand] + shift, self.written[2 * operand + 1] + shift
+
+    def guards(self) -> Iterator[Node]:
+        """The GUARD nodes around it, from the innermost. Each has its condition first."""
+        guard = self.guard
+        while guard:
+            yield guard
+            guard = guard.args[1] if len(guard.args) > 1 else None
+
+    def __repr__(self) -> str:
+        return f"<{self.op.name} {self.file.path}:{self.file.position(self.start)[0]} {self.text[:60]!r}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    kind: str
+    node: Node
+    default: Node | None
+    annotation: Node | None
+
+
+class Scope:
+    """A function, a class, or one statement at the top of a file or class."""
+
+    #: The FUNCTION or CLASS that creates it. Statements have none.
+    node: Node
+    #: A class's statements.
+    members: Namespace
+
+    def __init__(self, fact: ScopeFact, piece: Piece, parent: Scope | None) -> None:
+        self.kind = fact.kind
+        self.name = fact.name
+        self.traits = fact.traits
+        self.shared = fact.shared
+        self.changed = fact.changed
+        self.start = fact.start + piece.cut.start
+        self.piece = piece
+        self.parent = parent
+        #: The function whose frame its nodes are worked out in: itself, or the one around it.
+        self.function: Scope | None = self if fact.kind == "function" else parent and parent.function
+        self.children: list[Scope] = []
+        self.nodes: list[Node] = []
+        self.parameters: list[Parameter] = []
+        self.result: Node | None = None
+        self.result_type: Node | None = None
+        self.bindings: dict[str, Node] = {}
+        self.annotations: dict[str, Node] = {}
+
+    @property
+    def file(self) -> File:
+        return self.piece.file
+
+    @property
+    def outer(self) -> Scope | None:
+        """The function around it."""
+        return self.parent and self.parent.function
+
+    @property
+    def owner(self) -> Scope | None:
+        """The class in whose body a statement or function stands."""
+        statement = self if self.kind == "statement" else self.parent
+        if statement and statement.kind == "statement":
+            return statement.parent
+        return None
+
+    @property
+    def receiver(self) -> Parameter | None:
+        """A method's `self` or `cls`."""
+        is_method = self.kind == "function" and self.name and self.owner and "staticmethod" not in self.traits
+        return self.parameters[0] if is_method and self.parameters and not self.parameters[0].kind else None
+
+    def parameter(self, name: object) -> Parameter:
+        return next(parameter for parameter in self.parameters if parameter.name == name)
+
+    def descendants(self) -> Iterator[Scope]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
+
+
+def calls_of(callees: Iterable[Node]) -> list[Node]:
+    return [
+        user for callee in callees for user in callee.users if user.op is Op.CALL and user.args[0] is callee
+    ]
+
+
+def link(facts: Facts, piece: Piece, parent: Scope | None) -> tuple[list[Scope], list[Node]]:
+    """Make the objects for a piece's facts. `parent` is the class that it was cut out of."""
+    scopes: list[Scope] = []
+    for fact in facts.scopes:
+        scopes.append(Scope(fact, piece, scopes[fact.parent] if fact.parent >= 0 else parent))
+        if fact.parent >= 0:
+            scopes[fact.parent].children.append(scopes[-1])
+    nodes: list[Node] = []
+    shift = piece.cut.start
+    for each in facts.nodes:
+        node = Node(each, scopes[each.scope], nodes, shift)
+        nodes.append(node)
+        node.scope.nodes.append(node)
+
+    def optional(index: int) -> Node | None:
+        return nodes[index] if index >= 0 else None
+
+    for scope, fact in zip(scopes, facts.scopes, strict=True):
+        if fact.node >= 0:
+            scope.node = nodes[fact.node]
+        scope.result, scope.result_type = optional(fact.result), optional(fact.result_type)
+        scope.annotations = {name: nodes[index] for name, index in fact.annotations.items()}
+        scope.parameters = [
+            Parameter(
+                each.name, each.kind, nodes[each.node], optional(each.default), optional(each.annotation)
+            )
+            for each in fact.parameters
+        ]
+        for name, index in fact.bindings.items():
+            scope.bindings[name] = nodes[index]
+            nodes[index].bound += (name,)
+    return scopes, nodes

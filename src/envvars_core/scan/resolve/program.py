@@ -1,0 +1,273 @@
+"""The project as the resolver sees it. A piece of a file is parsed when a question first needs it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from envvars_core.scan.languages import Cut, Language
+from envvars_core.scan.model import Problem
+from envvars_core.scan.native.linking import Linker
+from envvars_core.scan.parsing.facts import Facts
+from envvars_core.scan.parsing.parsers import Parsers
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.project.layout import Layout
+from envvars_core.scan.python.importers import Importers
+from envvars_core.scan.resolve.graph import Node, Scope, Span, link
+from envvars_core.scan.sources import Sources
+
+_LINE_BREAK = re.compile(r"\\?\n\s*")
+_EXCERPT = 400
+_MANY = 50
+
+
+class Piece:
+    def __init__(self, file: File, cut: Cut, holder: Piece | None) -> None:
+        self.file = file
+        self.cut = cut
+        #: The header of the class that it is a member of.
+        self.holder = holder
+        self.facts: Facts | None = None
+        self.scopes: list[Scope] = []
+        self.nodes: list[Node] = []
+
+    @cached_property
+    def members(self) -> list[Piece]:
+        if self.cut.members_from is None:
+            return []
+        return [Piece(self.file, cut, self) for cut in self.file.outline.cuts(self.cut)]
+
+    @cached_property
+    def references(self) -> dict[str, list[Node]]:
+        """Its names, attributes and imports, by word."""
+        found: dict[str, list[Node]] = {}
+        for node in self.nodes:
+            if node.word:
+                found.setdefault(node.word, []).append(node)
+        return found
+
+    @property
+    def statements(self) -> list[Scope]:
+        """Its outermost scopes."""
+        return [scope for scope in self.scopes if not scope.parent or scope.parent.piece is not self]
+
+    @property
+    def is_test(self) -> bool:
+        return self.cut.test or bool(self.holder and self.holder.cut.test)
+
+    def statement_around(self, offset: int) -> Span | None:
+        """The innermost simple statement that holds an offset."""
+        shift, spans = self.cut.start, self.facts.statements if self.facts else []
+        around = [(start + shift, end + shift) for start, end in spans if start <= offset - shift < end]
+        return max(around, default=None)
+
+    @cached_property
+    def _entries(self) -> list[tuple[Node, Node]]:
+        tables = (node for node in self.nodes if node.op is Op.DICT)
+        pairs = (pair for table in tables for pair in zip(table.args[::2], table.args[1::2], strict=True))
+        return sorted((pair for pair in pairs if pair[0].op is Op.CONST), key=lambda pair: pair[0].start)
+
+    def entry_around(self, offset: int) -> tuple[Node, Node] | None:
+        """The constant key and the value of the dict entry that holds an offset."""
+        index = bisect_right(self._entries, offset, key=lambda pair: pair[0].start)
+        around = (pair for pair in reversed(self._entries[max(index - 20, 0) : index]))
+        return next((pair for pair in around if pair[1].start <= offset < pair[1].end), None)
+
+    def accept(self, facts: Facts) -> None:
+        header = next((s for s in self.holder.scopes if s.kind == "class"), None) if self.holder else None
+        self.facts = facts
+        self.scopes, self.nodes = link(facts, self, header)
+        for scope in self.scopes:
+            if scope.kind == "class":
+                scope.members = Namespace(self.file, self if self.cut.members_from else scope)
+
+
+class Namespace:
+    """The statements of a file or a class, found by the name that they bind."""
+
+    def __init__(self, file: File, body: Piece | Scope | None) -> None:
+        self._file = file
+        self._body = body
+        self._binding: dict[str, list[Scope]] = {}
+
+    @property
+    def _pieces(self) -> list[Piece]:
+        return self._body.members if isinstance(self._body, Piece) else self._file.pieces
+
+    @cached_property
+    def _index(self) -> dict[str, list[Piece]]:
+        index: dict[str, list[Piece]] = {}
+        for piece in self._pieces:
+            for name in set(self._file.outline.names(piece.cut)):
+                index.setdefault(name, []).append(piece)
+        return index
+
+    def _load(self, pieces: Collection[Piece]) -> list[Scope]:
+        self._file.program.load(pieces)
+        return [statement for piece in pieces for statement in piece.statements]
+
+    def binding(self, name: str) -> list[Scope]:
+        """The statements that assign or annotate a name, in order."""
+        if name not in self._binding:
+            body = self._body
+            found = body.children if isinstance(body, Scope) else self._load(self._index.get(name, []))
+            self._binding[name] = [
+                each for each in found if name in each.bindings or name in each.annotations
+            ]
+        return self._binding[name]
+
+    def value(self, name: str, before: int | None = None) -> Node | None:
+        """What a name holds at the end, or just before an offset."""
+        for statement in reversed(self.binding(name)):
+            if name in statement.bindings and (before is None or statement.start < before):
+                return statement.bindings[name]
+        return None
+
+    def matching(self, pattern: re.Pattern[str]) -> list[Scope]:
+        """At least the statements whose code matches."""
+        if isinstance(self._body, Scope):
+            return self._body.children
+        code = self._file.outline.code
+        return self._load(
+            [piece for piece in self._pieces if pattern.search(code, piece.cut.start, piece.cut.end)]
+        )
+
+    def data(self) -> list[Scope]:
+        """At least the statements that are not definitions of functions or classes."""
+        if isinstance(self._body, Scope):
+            return self._body.children
+        return self._load([piece for piece in self._pieces if not piece.cut.defines])
+
+
+class File:
+    def __init__(self, program: Program, path: str, language: Language, *, whole: bool) -> None:
+        self.program = program
+        self.path = path
+        self.language = language
+        self.text = program.sources.text(path)
+        self.outline = language.front_end.outline(self.text)
+        cuts = [Cut(0, len(self.text))] if whole else self.outline.cuts()
+        self.pieces = [Piece(self, cut, None) for cut in cuts]
+        self.names = Namespace(self, None)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *[found.end() for found in re.finditer("\n", self.text)]]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """Line and column, from 1."""
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def line(self, number: int) -> str:
+        starts = self._line_starts
+        if not 0 < number <= len(starts):
+            return ""
+        return self.text[starts[number - 1] : starts[number] - 1 if number < len(starts) else None]
+
+    def excerpt(self, start: int, end: int) -> str:
+        """Source text on one line."""
+        text = _LINE_BREAK.sub(" ", self.text[start : min(end, start + 8 * _EXCERPT)])
+        if end - start > len(text):
+            text = re.sub(r"(?<=[([{]) |,? (?=[)\]}])", "", text)
+        return text if len(text) <= _EXCERPT else text[:_EXCERPT] + "..."
+
+    def offsets(self, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+        """Where a whole word stands in code."""
+        code = self.outline.code
+        while (at := code.find(word, start, end)) >= 0:
+            start = at + len(word)
+            around = code[at - 1 : at] + code[start : start + 1]
+            if not any(each.isalnum() or each == "_" for each in around):
+                yield at
+
+    def piece_at(self, offset: int) -> Piece | None:
+        pieces, found = self.pieces, None
+        while index := bisect_right(pieces, offset, key=lambda piece: piece.cut.start):
+            if offset >= pieces[index - 1].cut.end:
+                break
+            found = pieces[index - 1]
+            if found.cut.members_from is None or offset < found.cut.members_from:
+                break
+            pieces = found.members
+        return found
+
+    def pieces_with(self, word: str, *, attribute: bool = False) -> list[Piece]:
+        """The pieces that hold a word; with `attribute`, only those that may use it as one."""
+        code = self.outline.code
+        offsets = [
+            at
+            for at in self.offsets(word)
+            if not attribute or code[max(at - 80, 0) : at].rstrip()[-1:] in ".>:\"'"
+        ]
+        return list(dict.fromkeys(filter(None, map(self.piece_at, offsets))))
+
+
+class Program:
+    def __init__(
+        self, sources: Sources, layout: Layout, parsers: Parsers, whole: Collection[str] = ()
+    ) -> None:
+        """The files in `whole` are not cut."""
+        self.sources = sources
+        self.layout = layout
+        self.importers = Importers(sources)
+        self.parsers = parsers
+        self._whole = whole
+        self._files: dict[str, File] = {}
+        #: What links the names of each native family, once one is needed.
+        self.linkers: dict[str, Linker] = {}
+        #: Files with a piece that may read the environment and did not parse.
+        self.problems: dict[str, Problem] = {}
+
+    def file(self, path: str) -> File:
+        if path not in self._files:
+            self._files[path] = File(self, path, self.layout.languages[path], whole=path in self._whole)
+        return self._files[path]
+
+    def load(self, pieces: Iterable[Piece]) -> None:
+        """Parse pieces. Asking for many at once lets the workers share them."""
+        wanted = {each: None for piece in pieces for each in (piece.holder, piece) if each and not each.facts}
+        if wanted:
+            jobs = [(piece.file.language.name, piece.file.outline.source(piece.cut)) for piece in wanted]
+            wait = self.parsers.start(jobs, background=len(jobs) > _MANY)
+            if len(jobs) > _MANY:
+                self.importers.prepare()  # rather than wait idly
+            for piece, facts in zip(wanted, wait(), strict=True):
+                piece.accept(facts)
+
+    def marked_pieces(self, marked: dict[str, list[str]]) -> list[Piece]:
+        """The pieces of some files that hold some words, parsed."""
+        files = [(self.file(path), words) for path, words in marked.items()]
+        pieces = [
+            *{piece: None for file, words in files for word in words for piece in file.pieces_with(word)}
+        ]
+        self.load(pieces)
+        return pieces
+
+    def references(self, paths: Iterable[str], word: str, *, attribute: bool = False) -> list[Node]:
+        """Every name, attribute and import in some files that is spelt `word`.
+
+        They are sought because they may read the environment, so one that is lost is a problem.
+        """
+        pieces = [piece for path in paths for piece in self.file(path).pieces_with(word, attribute=attribute)]
+        self.load(pieces)
+        for piece in pieces:
+            self.report_losses(piece, word)
+        return [node for piece in pieces for node in piece.references.get(word, ())]
+
+    def report_losses(self, piece: Piece, word: str) -> None:
+        file, facts = piece.file, piece.facts
+        if facts and facts.error:
+            self.report(file, piece.cut.start + facts.error_offset, facts.error)
+        for node in piece.nodes if file.language.name != "python" else ():
+            if (
+                node.op is Op.LOST
+                and (at := next(file.offsets(word, node.start, node.end), None)) is not None
+            ):
+                self.report(file, at, f"the code around `{word}` could not be parsed")
+
+    def report(self, file: File, offset: int, message: str) -> None:
+        line = file.position(min(offset, len(file.text.rstrip())))[0]
+        self.problems.setdefault(file.path, Problem(path=file.path, line=line, message=message))

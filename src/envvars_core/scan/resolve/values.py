@@ -1,0 +1,285 @@
+"""What the resolver knows about a value, and the frames in which it works values out.
+
+An expression has a set of possible values. Each remembers the branches and loop items that led to
+it, so that parts which cannot occur together are never joined into a name that does not exist.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from envvars_core.scan import limits
+from envvars_core.scan.parsing.syntax import Op
+from envvars_core.scan.resolve.graph import Node, Scope, Span
+
+#: Stands for an unknown stretch in a string.
+GAP = "\0"
+
+
+class Unknown(Enum):
+    UNKNOWN = 0
+
+
+UNKNOWN = Unknown.UNKNOWN
+
+
+class Thunk(NamedTuple):
+    """An expression that has not been worked out yet, with the frame that it belongs in."""
+
+    node: Node
+    frame: Frame | None
+    #: Where it is written as an argument, if it is one.
+    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Construction:
+    """The arguments with which a class is instantiated, as something that a value depends on."""
+
+    scope: Scope
+
+
+#: What is missing to know a value: the call of a function, the subclass of a class, or a
+#: construction. A Node is no lack: it marks the attribute of a subclass that supplied the value.
+Need = Scope | Construction | Node
+Picks = frozenset[tuple[tuple[Node, "Frame | None"], int]]
+
+
+class Value(NamedTuple):
+    data: object
+    picks: Picks = frozenset()
+    needs: frozenset[Need] = frozenset()
+    #: The expression that made it, before it was passed around.
+    origin: Thunk | None = None
+
+    def holding(self, data: object) -> Value:
+        """Another value that depends on the same things."""
+        return Value(data, self.picks, self.needs)
+
+
+Values = Sequence[Value]
+Lazy = Thunk | Value
+ANYTHING: Values = (Value(UNKNOWN),)
+
+
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    positional: Sequence[Lazy] = ()
+    keywords: dict[str, Lazy] = field(default_factory=dict)
+    #: Stand-ins for whatever an unknown `*args` and `**kwargs` supply.
+    more_positional: Value | None = None
+    more_keywords: Value | None = None
+
+    def get(self, *places: int | str | None) -> Lazy | None:
+        """The argument at the first of these positions or keywords that has one."""
+        for place in places:
+            if isinstance(place, int) and place < len(self.positional):
+                return self.positional[place]
+            if isinstance(place, str) and place in self.keywords:
+                return self.keywords[place]
+        return None
+
+    def unknown(self, *places: int | str | None) -> Value | None:
+        """What an unknown spread may supply at these positions or keywords."""
+        by_position = self.more_positional if any(isinstance(place, int) for place in places) else None
+        return by_position or (self.more_keywords if any(isinstance(p, str) for p in places) else None)
+
+
+@dataclass(eq=False, slots=True)
+class Frame:
+    """One call of a function. It is open if the call is not known, and then lacks its arguments."""
+
+    scope: Scope
+    #: The frame of the function around it.
+    parent: Frame | None
+    arguments: dict[str, Lazy]
+    site: Thunk | None = None
+    #: What the parameters that have no argument depend on, in an open frame.
+    need: Need | None = None
+
+    def callers(self) -> Iterator[Frame]:
+        """Itself, then the frames of the calls that led to it."""
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.site.frame if frame.site else None
+
+
+def frame_of(function: Scope | None, inner: Frame | None) -> Frame | None:
+    """The frame of a function, seen from code inside it."""
+    while inner and inner.scope is not function:
+        inner = inner.parent
+    return inner
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    collection: Lazy
+
+
+@dataclass(eq=False, slots=True)
+class Items:
+    """A list, tuple or set. It is `exact` if each part is there once, in this order."""
+
+    parts: Sequence[Lazy | Spread]
+    exact: bool = True
+
+
+@dataclass(eq=False, slots=True)
+class Table:
+    parts: Sequence[tuple[Lazy, Lazy] | Spread]
+    #: Its values by key, worked out on first use; empty unless every key is one constant.
+    by_key: dict[object, Lazy] | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Record:
+    """An object such as a dataclass's field, with the attributes that are known."""
+
+    attributes: dict[str, Lazy]
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    scope: Scope
+    frame: Frame | None
+    receiver: Class | Instance | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Class:
+    scope: Scope
+    frame: Frame | None
+    #: False for the `cls` of a method whose caller is unknown: it may be a subclass.
+    exact: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    cls: Class
+    #: The call that makes it, or the value of an enum's member.
+    site: Thunk | None = None
+    #: Its name, if it is a member of an enum.
+    member: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Super:
+    receiver: Class | Instance
+    after: Scope
+
+
+@dataclass(frozen=True, slots=True)
+class External:
+    """Something from outside the project, by its dotted name."""
+
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Built:
+    """The result of calling something from outside the project."""
+
+    path: str
+    site: Thunk
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    """A method of a string, list or dict, waiting to be called."""
+
+    receiver: object
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entered:
+    """The result of a call into the project's code, before it is worked out."""
+
+    frame: Frame
+
+
+def is_lack(need: Need) -> bool:
+    return not isinstance(need, Node)
+
+
+def agree(first: Picks, second: Picks) -> bool:
+    """Whether two values can occur together."""
+    if not first or not second:
+        return True
+    both = first | second
+    return len(dict(both)) == len(both)
+
+
+def given(context: Value, values: Iterable[Value]) -> list[Value]:
+    """The values that can occur with `context`, now depending on all that it depends on."""
+    if not context.picks and not context.needs:
+        return list(values)
+    return [
+        Value(value.data, value.picks | context.picks, value.needs | context.needs, value.origin)
+        for value in values
+        if agree(context.picks, value.picks)
+    ]
+
+
+def combinations(operands: Iterable[Values]) -> list[tuple[list[object], Value]]:
+    """Every way to take one value of each operand, with what that way depends on."""
+    ways: list[tuple[list[object], Value]] = [([], Value(UNKNOWN))]
+    for values in operands:
+        extended: list[tuple[list[object], Value]] = []
+        for data, context in ways:
+            extended += [([*data, value.data], value) for value in given(context, values)]
+            check_count(len(extended))
+        ways = extended
+    return ways
+
+
+def distinct(values: list[Value]) -> Values:
+    """Drop repeats. A value that is reached in many ways keeps only the picks that they share."""
+    if len(values) < 2:
+        return values
+    groups: dict[object, dict[Picks, Value]] = {}
+    for value in values:
+        origin = value.origin and value.origin.node if is_unknown(value.data) else None
+        groups.setdefault((type(value.data), value.data, value.needs, origin), {}).setdefault(
+            value.picks, value
+        )
+    found: list[Value] = []
+    for ways in groups.values():
+        first = next(iter(ways.values()))
+        branches_only = len(ways) > 4 and len({_loop_picks(picks) for picks in ways}) == 1
+        merge = len(ways) > 1 and (is_unknown(first.data) or branches_only or len(ways) > 100)
+        found += [first._replace(picks=frozenset.intersection(*ways))] if merge else ways.values()
+    check_count(len(found))
+    return found
+
+
+def _loop_picks(picks: Picks) -> Picks:
+    return frozenset(pick for pick in picks if pick[0][0].op is Op.EACH)
+
+
+def check_count(count: int) -> None:
+    if count > limits.VALUES:
+        raise limits.LimitError
+
+
+def is_unknown(data: object) -> bool:
+    return data is UNKNOWN or isinstance(data, Built)
+
+
+def is_constant(data: object) -> bool:
+    return data is None or isinstance(data, int | float) or (isinstance(data, str) and GAP not in data)
+
+
+def truth(data: object) -> bool | None:
+    """Whether a value counts as true; None if that is not known."""
+    if is_constant(data):
+        return bool(data)
+    if isinstance(data, str):
+        return True if data.strip(GAP) else None
+    if isinstance(data, Items | Table):
+        return None if data.parts else False
+    return True if isinstance(data, Function | Class) else None
