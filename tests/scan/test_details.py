@@ -43,6 +43,10 @@ DEFAULTS = {
         ("4", "4"),
     ),
     "at the end of a chain": ("x = os.getenv('A') or os.getenv('B') or 'd'", ("d", "'d'")),
+    "among keyword arguments": (
+        "def f(n, **k): return os.getenv(n, k.get('default'))\nf('A', default='d')",
+        ("d", "'d'"),
+    ),
     "each item's own": ("for n, d in [('A', 1), ('B', 2)]:\n    x = os.getenv(n, d)", ("1", "1")),
     "first return, not a later one": (
         "def f(n, d):\n    v = os.getenv(n)\n    if v is None: return d\n    if g(v): return h(v)\n    return int(v)\nf('A', 5)",

@@ -28,6 +28,10 @@ SPELLINGS = {
     "map": ("list(map(os.getenv, ['A', 'B'])); any(filter(os.environ.get, ('C',)))", "A B C"),
     "partial": ("from functools import partial\nget = partial(os.getenv, default='1')\nget('A')", "A"),
     "expandvars": ("os.path.expandvars('%AB%/$C'); os.path.expandvars(input())", "AB C"),
+    "filling a template": (
+        "import string\n'{A}{{B}}'.format(**os.environ); '%(C)s' % os.environ\nstring.Template('$D').substitute(os.environ)",
+        "A C D",
+    ),
     "semicolons": ("x = 1; os.getenv('A'); y = 2", "A"),
 }
 
@@ -37,6 +41,11 @@ LOOK_ALIKES = {
         "",
     ),
     "unpacking into it": ("os.environ['A'], x = '1', 2\nfor os.environ['B'] in 'ab': pass", ""),
+    "asking only in order to delete": (
+        "if 'A' in os.environ:\n    del os.environ['A']\nif 'B' in os.environ: os.environ.pop('B')\n"
+        "if 'C' in os.environ: del os.environ['D']",
+        "C",
+    ),
     "deleting several": ("del os.environ['A'], os.environ['B']", ""),
     "child's environment": ("env = {**os.environ, 'A': '1'}\nrun(env=env)", ""),
     "value just written": ("def f():\n    e = os.environ.copy()\n    e['A'] = '1'\n    return e['A']", ""),
@@ -92,6 +101,13 @@ BUILT = {
     "filled in where it is not seen": ("NAMES = []\nfill(NAMES)\nfor n in NAMES: os.getenv(n)", "?"),
     "returned by a function": ("def name(x): return 'X_' + x\nos.getenv(name('A'))", "X_A"),
     "generator": ("def g():\n    yield 'A'\n    yield from ['B']\nfor n in g(): os.getenv(n)", "A B"),
+    "simple substitution": ("import re\nos.getenv(re.sub(r'[.-]', '_', 'A.B'))", "A_B"),
+    "other regular expressions": ("import re\nos.getenv(re.sub(r'(a+)+$', '_', 'AB'))", "?"),
+    "records": (
+        "import collections, types\nV = collections.namedtuple('V', 'name default')\n"
+        "os.getenv(V('A', 1).name); os.getenv(types.SimpleNamespace(b='B').b)",
+        "A B",
+    ),
     "short range": ("[os.getenv(f'A{i}') for i in range(2)]", "A0 A1"),
     "long range": ("[os.getenv(f'AB{i}') for i in range(99)]", "AB*"),
     "family with a suffix": ("os.getenv(input() + '_proxy')", "*_proxy"),
@@ -151,6 +167,14 @@ WRAPPERS = {
         "XA",
     ),
     "passed as an argument": ("def load(get): return get('A')\nload(os.getenv)", "A"),
+    "kept in a table": (
+        "def f(n): return os.getenv(n)\nT = {'f': f, 'g': print}\nT['f']('A'); T['g']('B')",
+        "A",
+    ),
+    "base class with a prefix of its own": (
+        "class B:\n    p = 'X'\n    def get(self): return os.getenv(self.p + 'A')\nclass C(B):\n    p = 'Y'",
+        "XA YA",
+    ),
     "optional name": ("def f(n=None):\n    if n: return os.getenv(n)\nf(); f('A')", "A"),
     "switched off by an argument": (
         "def f(n, env=True):\n    if env: return os.getenv(n)\nf('A'); f('B', env=False)",
@@ -294,6 +318,14 @@ IMPORTS = {
     ),
     "inside a function": ({"use.py": "def f():\n    from pkg.env import get\n    get('A')"}, "A"),
     "the environment itself": ({"use.py": "from pkg.env import environ as e, get\ne['A']; get('B')"}, "A B"),
+    "package's own name": ({"pkg/a.py": "from .env import get\nget(__package__.upper() + '_A')"}, "PKG_A"),
+    "module's __getattr__": (
+        {
+            "pkg/lazy.py": "from .env import get\ndef __getattr__(name): return get(name)",
+            "use.py": "from pkg import lazy\nfrom pkg.lazy import A\nlazy.B",
+        },
+        "A B",
+    ),
     "from Cython": ({"pkg/c.pyx": "from pkg.env import get\ncdef int f():\n    get('A')"}, "A"),
     "a namesake is not the wrapper": (
         {"use.py": "from pkg import env\nfrom other import get\nget('B'); env.get('A')"},
@@ -328,6 +360,11 @@ def test_read_is_at_the_call_that_supplies_the_name(project):
         (3, "inner(n)"),
         (4, "outer('A')"),
     ]
+
+
+def test_family_that_no_caller_adds_to_is_read_where_it_is_written(project):
+    result = scan(project(module("def f(n): return os.getenv('AB_' + n)\nf(input())\nf(input())")))
+    assert [read.line for read in variable(result, "AB_*").reads] == [2]
 
 
 def test_unresolved_read_has_the_expression_as_written(project):

@@ -46,6 +46,11 @@ REACHED = {
         {"setup.py": "import sys\nsys.path.append('tools')\nimport helper", "tools/helper.py": READ},
         "build",
     ),
+    "in a folder called build": ({"setup.py": "import helper", "build/helper.py": READ}, "build"),
+    "from inside the package, by its folder": (
+        {"setup.py": "import sys\nsys.path.insert(0, 'pkg')\nfrom a import get\nget()", "pkg/a.py": LATER},
+        "build",
+    ),
     "rest of a build package": (
         {"setup.py": "import build_utils", "build_utils/__init__.py": "", "build_utils/cuda.py": READ},
         "build",

@@ -89,8 +89,21 @@ def _is_own(folder: os.DirEntry[str], siblings: set[str]) -> bool:
         os.path.exists(os.path.join(folder.path, name))
         for name in ("__init__.py", "Cargo.toml", "mod.rs", "main.rs")
     )
+    if folder.name == "build" and _holds_scripts(folder.path):
+        return True
     return (
         "__init__.py" in siblings or any(inside) or (folder.name == "target" and "Cargo.toml" not in siblings)
+    )
+
+
+def _holds_scripts(folder: str) -> bool:
+    """Whether a `build` folder has Python files of its own, and nothing that setuptools leaves."""
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return False
+    return any(n.endswith(".py") for n in names) and not any(
+        n.startswith(("lib", "temp.", "bdist")) for n in names
     )
 
 

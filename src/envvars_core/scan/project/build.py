@@ -149,6 +149,8 @@ class Build:
     def _imports(self, path: str, *, at_import: bool = False) -> Iterator[str]:
         text = self._sources.text(path)
         code = mask(text)[0]
+        edits = re.findall(r"sys\.path\b.*(?:\n[ \t]+.*){0,3}", text)
+        self._modules.added_folders[path] = set(re.findall(r"\w+", " ".join(edits)))
         for found in _IMPORT.finditer(_DEFINITION.sub("", code + "\n") if at_import else code):
             package = found[2] or ""
             for item in found[3].partition(";")[0].strip("() \n").replace("\\", " ").split(","):

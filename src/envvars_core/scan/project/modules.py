@@ -37,6 +37,8 @@ class Modules:
         self.files: dict[str, list[str]] = {}
         self.packages: set[str] = set()
         self.top_package = cache(self._top_package)
+        #: For each build script that edits `sys.path`, the words that it does so with.
+        self.added_folders: dict[str, set[str]] = {}
         self._folders: set[str] = set()
         self._by_file_name: dict[str, list[str]] = {}
         for path in sorted((p for p in paths if p.endswith(_ENDINGS)), key=lambda p: (".pxd" in p, p)):
@@ -62,6 +64,12 @@ class Modules:
             folder = folder.rpartition("/")[0]
         return top
 
+    def dotted_name(self, path: str, *, package: bool) -> str | None:
+        """What a module in a package, or that package, is imported as."""
+        top = self.top_package(posixpath.dirname(path))
+        place = posixpath.dirname(path) if package else place_of(path)
+        return place[top.rfind("/") + 1 :].replace("/", ".") if top else None
+
     def child(self, module: Module, name: str) -> Module | None:
         places = [posixpath.join(place, name) for place in module.places]
         if real := [place for place in places if place in self.files]:
@@ -84,10 +92,14 @@ class Modules:
             return Module((*real, *[place for place in places if place not in real]))
         if places:
             return Module(tuple(places), name)
-        # A script has its own folder on the path, even inside a package.
-        sibling = posixpath.join(posixpath.dirname(importer), name)
+        # A script has its own folder on the path, and those that it adds, even inside a package.
         is_script = posixpath.basename(importer) in ("setup.py", "__main__.py")
-        return Module((sibling,)) if is_script and sibling in self.files else None
+        for path in self._by_file_name.get(f"{name}.py", ()):
+            folder = posixpath.dirname(path)
+            is_added = posixpath.basename(folder) in self.added_folders.get(importer, ())
+            if is_added or (is_script and folder == posixpath.dirname(importer)):
+                return Module((place_of(path),))
+        return None
 
     def _is_visible(self, place: str, importer: str) -> bool:
         folder = place.rpartition("/")[0]

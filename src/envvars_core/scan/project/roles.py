@@ -68,6 +68,8 @@ class PathRoles:
             # `data_tools` is as likely a product as a folder of scripts.
             if re.search(r"\w[-_]\w", name) and self._is_product(folder, phase):
                 phase = None
+            if name == "build" and not is_package:
+                phase = "dev"  # unless the build turns out to reach it
         if phase:
             return Role(phase, f"it is under {folder}/"), inside
         return SHIPPED, folder not in self._projects and (inside or is_package or name in _CODE_FOLDERS)

@@ -149,6 +149,8 @@ class _Statements(Expressions):
         if test.op in (Op.NAME, Op.ATTR) and test.value == "TYPE_CHECKING":
             # Nothing here runs, but annotations need the imports.
             return block([*filter(_is_import, then.args), otherwise])
+        if test.op is Op.CONTAINS and not other and _only_removes(node):
+            return block([*test.args, then])
         return self.cursor.tree(mark, Op.IF, (test, then, otherwise))
 
     def _For(self, node: cst.For, mark: int) -> Tree:
@@ -244,6 +246,26 @@ class _Statements(Expressions):
         name = self.expression(node.name)
         self.opaque(node.type_parameters)
         return Tree(Op.BLOCK, decorators, keys=[*map(last_name, decorators)]), name
+
+
+def _only_removes(node: cst.If) -> bool:
+    """Whether it is `if key in mapping: del mapping[key]`, which asks only so as not to raise."""
+    (first, *rest), test = node.body.body, node.test
+    only, *others = first.body if isinstance(first, cst.SimpleStatementLine) else [first]
+    if rest or others or not isinstance(test, cst.Comparison):
+        return False
+    if isinstance(only, cst.Del) and isinstance(only.target, cst.Subscript):
+        mapping = only.target.value
+    elif (
+        isinstance(only, cst.Expr)
+        and isinstance(call := only.value, cst.Call)
+        and isinstance(call.func, cst.Attribute)
+    ):
+        mapping = call.func.value if call.func.attr.value == "pop" else call
+    else:
+        return False
+    key = cst.Module([]).code_for_node(test.left)
+    return mapping.deep_equals(test.comparisons[0].comparator) and key in cst.Module([]).code_for_node(only)
 
 
 def _is_import(tree: Tree) -> bool:

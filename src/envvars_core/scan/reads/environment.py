@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from envvars_core.scan.parsing.syntax import Effect, Op
-from envvars_core.scan.reads.lookups import Lookup, Signature
+from envvars_core.scan.reads.lookups import Lookup, Signature, Template
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.resolve.references import References
@@ -38,6 +38,7 @@ Labelled = tuple[Node, Label]
 GET = Signature(default=(1, "default"))
 SUBSCRIPT = Signature(raises=True)
 TEST = Signature(tests=True)
+_FILL = Signature(expands=True)
 _EXPAND = Signature(name=(0, "path"), expands=True)
 
 #: Where the environment comes from, by dotted name.
@@ -132,6 +133,8 @@ class Environment:
     def _derive(self, node: Node, kind: Kind, user: Node) -> Label | None:
         """The label that a user gets from its operand. Notes the user if it is a lookup."""
         op, first, whole = user.op, user.args[0] is node, kind is Kind.ENVIRONMENT
+        if whole and not first and (template := Template.filled_by(user)):
+            self.lookups.setdefault(user, Template(user, _FILL, node, template))
         if op is Op.ATTR and whole:
             return _METHODS.get(user.word)
         if first and ((op is Op.INDEX and whole) or (op is Op.CONTAINS and (whole or kind is Kind.KEYS))):

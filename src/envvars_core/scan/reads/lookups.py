@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from envvars_core.scan.model import ValueType
+from envvars_core.scan.parsing.syntax import Op
 from envvars_core.scan.resolve import text
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node
@@ -21,6 +22,8 @@ from envvars_core.scan.resolve.values import (
 )
 
 _REFERENCE = re.compile(r"\$([A-Za-z_][\w\0]*)|\$\{([A-Za-z_\0][\w\0]*)\}|%([A-Za-z_]\w+)%", re.ASCII)
+_BRACES = re.compile(r"\{\{|\{([A-Za-z_]\w*)[}:!]")
+_FIELDS = {"%": re.compile(r"%%|%\((\w+)\)"), "format": _BRACES, "format_map": _BRACES}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,3 +97,32 @@ class Lookup:
 
     def details(self, evaluator: Evaluator, frame: Frame | None, name: str, picks: Picks) -> Details:
         return Details(type=self.signature.type)
+
+
+@dataclass(frozen=True, eq=False)
+class Template(Lookup):
+    """A text whose fields are filled in from the environment: `"{HOME}/bin".format(**os.environ)`."""
+
+    template: Node | None = None
+
+    @staticmethod
+    def filled_by(user: Node) -> Node | None:
+        """The text that a node fills in from its other operand, if that is what it does."""
+        if user.op is Op.BINARY and user.value == "%":
+            return user.args[0]
+        method = user.args[0]
+        if user.op is not Op.CALL or method.op is not Op.ATTR:
+            return None
+        if method.word == "format_map" or (method.word == "format" and user.keys == ("**",)):
+            return method.args[0]
+        made = method.args[0]
+        is_template = made.op is Op.CALL and made.args[0].word == "Template" and len(made.args) == 2
+        return made.args[1] if is_template and method.word.endswith("substitute") else None
+
+    def names(self, evaluator: Evaluator, frame: Frame | None) -> Values:
+        pattern = _FIELDS.get(self.node.args[0].word if self.node.op is Op.CALL else "%", _REFERENCE)
+        texts = evaluator.evaluate(self.template, frame) if self.template else ()
+        found = [(each, pattern.findall(each.data)) for each in texts if isinstance(each.data, str)]
+        return [
+            value._replace(data="".join(groups)) for value, fields in found for groups in fields if groups
+        ]

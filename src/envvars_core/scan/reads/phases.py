@@ -41,7 +41,7 @@ class Phases:
         python = [each for each in found if each.place.file.language.family == "python"]
         shipped = [each for each in python if role_at(evaluator, each.place).phase == "run"]
         ways = Ways(self._program, shipped)
-        self._import, self._build = Walk(evaluator, lookups, ways.names), Walk(evaluator, lookups, ways.names)
+        self._import, self._build = Walk(evaluator, lookups, ways), Walk(evaluator, lookups, ways)
         self._walk_eager(list(dict.fromkeys(each.place.scope.piece for each in shipped)), set())
         tries: Counter[str] = Counter()
         for path, name in ways.ends:

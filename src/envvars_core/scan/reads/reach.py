@@ -6,7 +6,7 @@ from envvars_core.scan import limits
 from envvars_core.scan.parsing.syntax import Op
 from envvars_core.scan.reads.describe import Found
 from envvars_core.scan.reads.lookups import Lookup
-from envvars_core.scan.reads.ways import instance_site
+from envvars_core.scan.reads.ways import Ways, instance_site
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.resolve.objects import CONSTRUCTORS
@@ -16,11 +16,11 @@ _SITES = frozenset({Op.CALL, Op.ATTR, Op.INDEX, Op.CONTAINS, Op.IMPORT})
 
 
 class Walk:
-    def __init__(self, evaluator: Evaluator, lookups: dict[Node, Lookup], wrappers: set[str]) -> None:
-        """`wrappers` are names that are worth following wherever the walk starts."""
+    def __init__(self, evaluator: Evaluator, lookups: dict[Node, Lookup], ways: Ways) -> None:
         self._evaluator = evaluator
         self._lookups = lookups
-        self._wrappers = wrappers
+        # These are worth following wherever the walk starts.
+        self._wrappers, self._sites = ways.names, ways.sites
         self._names: set[str] = set()
         self._seen: set[object] = set()
         #: For each lookup and name: the sites on the way to it, each with where the walk started.
@@ -47,7 +47,7 @@ class Walk:
         evaluator = self._evaluator
         for node in scope.nodes:
             lookup = self._lookups.get(node)
-            if not lookup and (node.op not in _SITES or not self._leads_on(node)):
+            if not lookup and (node.op not in _SITES or not (node in self._sites or self._leads_on(node))):
                 continue
             if any(guard.args[0].op is Op.MAIN for guard in node.guards()):
                 continue

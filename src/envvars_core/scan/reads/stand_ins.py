@@ -72,11 +72,21 @@ class StandIns:
             callee = unset.source(Thunk(node.args[0], frame))
             if isinstance(callee, Thunk) and callee.span:
                 return Outcome(UNKNOWN, f"{callee.node.file.excerpt(*callee.span)}()")
-        if node.op is Op.CALL or any(arg.op is Op.CALL for arg in node.args):
+        from_table = (
+            node.op is Op.CALL
+            and node.args[0].word == "get"
+            and node.args[0].args[:1]
+            and node.args[0].args[0].op in (Op.PARAM, Op.EACH, Op.INDEX)
+        )
+        if not from_table and (node.op is Op.CALL or any(arg.op is Op.CALL for arg in node.args)):
             return Outcome(UNKNOWN, _written(at))
         values = [value for value in self._evaluator.attempt(at) if agree(value.picks, unset.picks)]
         origins = {value.origin for value in values}
-        passed = node.op in (Op.EACH, Op.INDEX) or (node.op is Op.ATTR and node.args[0].op is Op.PARAM)
+        passed = (
+            from_table
+            or node.op in (Op.EACH, Op.INDEX)
+            or (node.op is Op.ATTR and node.args[0].op is Op.PARAM)
+        )
         if passed and len(origins) == 1 and (origin := origins.pop()) and origin.node is not node:
             return self.unwind(origin)
         return self._constant(values, _written(at))

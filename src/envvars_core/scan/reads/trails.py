@@ -110,6 +110,9 @@ class Trails:
             known = done | {name.data for name in whole}
             longer, called = self._extend(trail, need)
             found = [hit for each in longer for hit in self._follow(lookup, each, known)]
+            # A family that no caller adds to is read where it is written.
+            families = {hit.name.data: hit for hit in stuck if str(hit.name.data).strip(GAP + "_")}
+            found = list({id(same := families.get(hit.name.data, hit)): same for hit in found}.values())
             # A wrapper that nobody calls, and whose defaults give no name, is all that can be reported.
             yield from found or ([] if called else stuck)
 
@@ -177,9 +180,16 @@ class Trails:
                 and not self._references.constructions(cls)
             ):
                 supplied = any(isinstance(need, Node) and need.scope.owner is cls for need in name.needs)
-                if not supplied or GAP in str(name.data):
+                if GAP in str(name.data) or not (supplied or self._is_complete(cls, trail)):
                     return True
         return False
+
+    @staticmethod
+    def _is_complete(cls: Scope, trail: _Trail) -> bool:
+        """Whether the class that has the lookup sets its own texts, and leaves none empty for subclasses."""
+        values = [node for statement in cls.members.data() for node in statement.bindings.values()]
+        texts = [node.value for node in values if node.op is Op.CONST and isinstance(node.value, str)]
+        return cls in trail.selves and bool(texts) and all(texts)
 
     def _frames(
         self, trail: _Trail, function: Scope | None, inside: tuple[Scope, ...] = ()

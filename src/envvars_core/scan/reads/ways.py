@@ -63,7 +63,8 @@ class Ways:
         self._reads: dict[Handle, list[Found]] = {}
         #: Handles that are used at import, or in a build script.
         self.ends: dict[Handle, None] = {}
-        #: Every name that is on some way, and the names of the wrappers behind the reads.
+        #: The sites on the reads' trails, and the names of the wrappers that hold them.
+        self.sites = {site for each in found for hit in each.hits for site in hit.sites}
         self.names: set[str] = set()
         for each in found:
             place = each.place

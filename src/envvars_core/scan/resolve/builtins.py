@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,7 @@ from envvars_core.scan.resolve.values import (
     Items,
     Lazy,
     Method,
+    Record,
     Spread,
     Table,
     Thunk,
@@ -41,6 +44,7 @@ _UNCHANGED = frozenset(
 _COLLECTIONS = frozenset(
     {"list", "tuple", "iter", "set", "frozenset", "sorted", "reversed", "itertools.chain"}
 )
+_CHARACTER_CLASS = re.compile(r"(?:\[[^][]{1,40}\]|\\.|[^][\\(){}|*+?])\+?")
 _TABLES = frozenset({"dict", "collections.OrderedDict"})
 _PATHS = frozenset({"os.path.join", "pathlib.Path", "pathlib.PurePath"})
 #: Functions that load a module from a file, with the position of the path.
@@ -64,6 +68,8 @@ def call_external(evaluator: Evaluator, path: str, arguments: Arguments, site: T
     if path in _TABLES:
         named = [(Value(key), value) for key, value in arguments.keywords.items()]
         return (Value(Table([*map(Spread, arguments.positional), *named])),)
+    if path == "types.SimpleNamespace":
+        return (Value(Record(arguments.keywords)),)
     if path == "super":
         return evaluator.objects.super_of(site)
     if path in _LOADERS and (written := arguments.get(_LOADERS[path], "location")):
@@ -84,6 +90,25 @@ def call_external(evaluator: Evaluator, path: str, arguments: Arguments, site: T
         ways = combinations(map(evaluator.force, arguments.positional or [first]))
         return [value for data, way in ways for value in given(way, rule(evaluator, data, site))]
     return (Value(Built(path, site)),)
+
+
+def make_named_tuple(evaluator: Evaluator, callee: Built, arguments: Arguments) -> Values:
+    """Call a class that `collections.namedtuple` made."""
+    fields = evaluator.calls.arguments(callee.site).get(1, "field_names")
+    values = evaluator.force(fields) if fields else ()
+    if len(values) != 1:
+        return ANYTHING
+    data = values[0].data
+    names = (
+        data.replace(",", " ").split()
+        if isinstance(data, str)
+        else containers.constants(evaluator, values[0])
+    )
+    return (
+        Value(
+            Record(dict(zip(map(str, names or ()), arguments.positional, strict=False)) | arguments.keywords)
+        ),
+    )
 
 
 def call_method(evaluator: Evaluator, method: Method, arguments: Arguments) -> Values:
@@ -187,7 +212,20 @@ def _type(evaluator: Evaluator, data: list[object], site: Thunk) -> Values:
     return (Value(External(type(data[0]).__name__)),) if is_constant(data[0]) else ANYTHING
 
 
+def _substitute(evaluator: Evaluator, data: list[object], site: Thunk) -> Values:
+    """`re.sub`, for a pattern that is one class of characters and so cannot take long."""
+    texts = [each for each in data if isinstance(each, str)]
+    if len(texts) != 3 or len(data) != 3 or not _CHARACTER_CLASS.fullmatch(texts[0]) or "\\" in texts[1]:
+        return ANYTHING
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return text.made(GAP.join(re.sub(texts[0], texts[1], part) for part in texts[2].split(GAP)))
+    except re.error:
+        return ANYTHING
+
+
 _RULES: dict[str, Callable[[Evaluator, list[object], Thunk], Values]] = {
+    "re.sub": _substitute,
     "str": _str,
     "format": _str,
     "bool": _bool,

@@ -11,6 +11,7 @@ from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.resolve.values import (
     UNKNOWN,
     Arguments,
+    Built,
     Class,
     Entered,
     External,
@@ -145,6 +146,10 @@ class Calls:
                 found.append(callee.holding(Instance(callee.data, site)))
             elif isinstance(callee.data, Function | Instance | External | Method):
                 found += given(callee, self.apply(callee.data, self.arguments(site), site))
+            elif isinstance(callee.data, Built) and callee.data.path == "collections.namedtuple":
+                found += given(
+                    callee, builtins.make_named_tuple(self._evaluator, callee.data, self.arguments(site))
+                )
             elif callee.data is not None:
                 found.append(callee.holding(UNKNOWN))
         return found

@@ -181,6 +181,11 @@ class Evaluator:
             return [value for binding in bindings for value in self.binding(binding, frame)]
         if node.implied:
             return ()
+        if node.value in ("__name__", "__package__"):
+            dotted = self.program.layout.modules.dotted_name(
+                node.file.path, package=node.value == "__package__"
+            )
+            return (Value(dotted),) if dotted else ANYTHING
         outside = [star for star in self.names.stars(node.file) if isinstance(star, str)]
         if node.value in _FROM_OS and outside:
             return [Value(External(f"{star}.{node.value}")) for star in outside]

@@ -297,10 +297,20 @@ class References:
             yield from self._module_attributes(function.file)
         else:
             holders = self.holders(function.node)
+            holders += self.holders(*[item for each in holders for item in self._taken_from_tables(each)])
             yield from calls_of(holders)
             yield from (
                 u for each in holders for u in each.users if u.op is Op.CALL and "default_factory" in u.keys
             )
+
+    def _taken_from_tables(self, node: Node) -> Iterator[Node]:
+        """Where an item may be taken out of a list or dict that holds a value."""
+        for table in self.holders(*[user for user in node.users if user.op in (Op.DICT, Op.LIST)]):
+            for user in table.users:
+                if user.op is Op.EACH or (user.op is Op.INDEX and user.args[0] is table):
+                    yield user
+                elif user.word == "get":
+                    yield from calls_of([user])
 
     def _inherited_lookups(self, cls: Scope) -> Iterator[Node]:
         """Uses of `get`, `in` and the like, which a Mapping answers through `__getitem__`."""
@@ -317,6 +327,12 @@ class References:
         """The attributes read on a module, which its `__getattr__` may have to answer."""
         place = place_of(file.path)
         stem = place.rpartition("/")[2]
+        for path in sorted(self._program.importers.having([stem])):
+            statements = self._program.file(path).names.matching(
+                re.compile(rf"\b{re.escape(stem)} +import\b")
+            )
+            imports = (node for statement in statements for node in statement.nodes if node.op is Op.IMPORT)
+            yield from (node for node in imports if str(node.value).endswith(f"{stem}.{node.word}"))
         for node in self._program.references(sorted(self._program.importers.having([f"@{stem}"])), stem):
             if any(
                 isinstance(v.data, Module) and place in v.data.places for v in self._evaluator.anywhere(node)
