@@ -56,8 +56,12 @@ def cold_and_warm(root):
     """Return the first run, the median of the next ones, and their common report."""
     time.sleep(SETTLING_SECONDS)
     cold, report = scan(root)
-    warm = [scan(root)[0] for _ in range(REPEATS)]
-    require(all(run.output == cold.output for run in warm), "the cache changes the result")
+    print(f"  cold: {cold.seconds:.2f} s", file=sys.stderr)
+    warm = []
+    for _ in range(REPEATS):
+        run, _ = scan(root)
+        require(run.output == cold.output, "the cache changes the result, or the scanner was edited")
+        warm.append(run)
     return cold, median(warm), report
 
 
