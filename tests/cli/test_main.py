@@ -109,3 +109,19 @@ def test_progress_is_drawn_on_a_terminal_once_the_scan_is_slow(monkeypatch, stre
         if progress:
             progress(3, 7)
     assert ("3/7" in stderr.getvalue()) is drawn
+
+
+def test_flag_may_stand_between_two_arguments(project):
+    root = project({"app.py": reading("A")})
+    assert envvars(root.parent, "explain", "A", "--no-cache", root).out.startswith("A\n")
+
+
+def test_unknown_flag_shows_the_usage_of_its_command(tmp_path):
+    assert "[--env-file FILE]" in envvars(tmp_path, "doctor", "--dotenv").err
+
+
+@pytest.mark.parametrize(("command", "flag"), [("doctor", "--env-file"), ("export", "--output")])
+def test_file_given_as_path_is_pointed_to_its_flag(project, command, flag):
+    outcome = envvars(project({".env": ""}), command, ".env")
+    assert outcome.status == 2
+    assert f"help: write `{flag} .env`" in outcome.err

@@ -214,3 +214,18 @@ def test_incomplete_scan_is_printed_but_never_written(project):
 def test_bad_usage_is_refused_with_a_remedy(project, arguments):
     outcome = envvars(project({}), "export", *arguments)
     assert (outcome.status, "help:" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("vars.json", "{"),
+        (".env.sample", "# envvars:start"),
+        ("example.env", "# envvars:start"),
+        ("env.md", START),
+        ("README", START),
+    ],
+)
+def test_format_follows_the_name_of_the_file(root, name, start):
+    assert envvars(root, "export", "-o", name).status == 0
+    assert (root / name).read_text("utf-8").startswith(start)

@@ -72,8 +72,25 @@ def _abandon_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def build_parser(chosen: str | None) -> argparse.ArgumentParser:
-    """The parser, with the arguments of one command."""
+def _run(argv: Sequence[str]) -> int:
+    if not argv or argv[0] not in COMMANDS:
+        overview = _overview()
+        overview.parse_args(argv)
+        overview.print_help(sys.stderr)
+        return 2
+    name, *arguments = argv
+    # An abbreviation that works today would stop working when a flag is added.
+    parser = argparse.ArgumentParser(prog=f"envvars {name}", description=COMMANDS[name], allow_abbrev=False)
+    command = importlib.import_module(f"{__name__}.{name}")
+    command.add_arguments(parser)
+    # A subparser would refuse `diff v1 --format json v2`, where a flag stands between two arguments.
+    parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
+    status: int = command.run(parse(arguments))
+    return status
+
+
+def _overview() -> argparse.ArgumentParser:
+    """The parser for when no command is named: it gives the help, the version, or a complaint."""
     parser = argparse.ArgumentParser(
         prog="envvars",
         description="Find the environment variables that a project reads, and keep their documentation true.",
@@ -83,20 +100,5 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        # An abbreviation that works today would stop working when a flag is added.
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if name == chosen:
-            module = importlib.import_module(f"{__name__}.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
+        commands.add_parser(name, help=summary)
     return parser
-
-
-def _run(argv: Sequence[str]) -> int:
-    parser = build_parser(next((word for word in argv if not word.startswith("-")), None))
-    args = parser.parse_args(argv)
-    if "run" not in args:
-        parser.print_help(sys.stderr)
-        return 2
-    status: int = args.run(args)
-    return status

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from envvars_core.errors import EnvvarsError
 from envvars_core.root import find_root, require_folder
 from envvars_core.text import printable
 
@@ -48,6 +49,15 @@ def project_root(args: argparse.Namespace) -> Path:
         return find_root(Path.cwd())
     require_folder(path)
     return path.resolve()
+
+
+def refuse_file_as_path(args: argparse.Namespace, flag: str) -> None:
+    """For a command that takes a file with `flag`: people will give that file as PATH."""
+    if args.path and args.path.is_file():
+        raise EnvvarsError(
+            f"{args.path}: is a file, but PATH is the project's root folder\n"
+            f"  help: write `{flag} {args.path}`"
+        )
 
 
 def load_project(args: argparse.Namespace) -> "Reference":

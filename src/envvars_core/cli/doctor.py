@@ -9,6 +9,7 @@ from envvars_core.cli.common import (
     add_path_argument,
     load_project,
     print_json,
+    refuse_file_as_path,
     report_problems,
 )
 from envvars_core.doctor.environment import Environment, read_env_file
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    refuse_file_as_path(args, "--env-file")
     environment = read_env_file(args.env_file) if args.env_file else Environment(values=dict(os.environ))
     reference = load_project(args)
     # It looks up another project's names.

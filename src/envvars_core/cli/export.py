@@ -10,13 +10,19 @@ from pathlib import Path
 from typing import get_args
 
 from envvars_core.atomic import write_atomically
-from envvars_core.cli.common import add_cache_argument, add_path_argument, load_project, report_problems
+from envvars_core.cli.common import (
+    add_cache_argument,
+    add_path_argument,
+    load_project,
+    refuse_file_as_path,
+    report_problems,
+)
 from envvars_core.errors import EnvvarsError
 from envvars_core.export.dotenv import as_dotenv
 from envvars_core.export.json import as_json
 from envvars_core.export.markdown import as_markdown
 from envvars_core.export.sections import published
-from envvars_core.export.target import Format, Target, open_target
+from envvars_core.export.target import Format, Target, format_of, open_target
 from envvars_core.text import printable
 
 _MOST_DIFF_LINES = 40
@@ -24,10 +30,13 @@ _MOST_DIFF_LINES = 40
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_path_argument(parser)
-    parser.add_argument("--format", choices=get_args(Format), default="markdown", help="default: markdown")
+    parser.add_argument(
+        "--format", choices=get_args(Format), help="default: as the name of FILE suggests, else markdown"
+    )
     parser.add_argument("--table", action="store_true", help="in Markdown, a table row for each variable")
     parser.add_argument("--phase", choices=("build", "run"), help="only the variables of this phase")
     parser.add_argument(
+        "-o",
         "--output",
         type=Path,
         metavar="FILE",
@@ -40,6 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    refuse_file_as_path(args, "--output")
+    args.format = args.format or format_of(args.output)
     if args.check and not args.output:
         raise EnvvarsError("--check needs a file to compare with\n  help: name it with --output FILE")
     if args.table and args.format != "markdown":

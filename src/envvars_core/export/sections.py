@@ -7,7 +7,7 @@ from envvars_core.entries import Entry
 from envvars_core.reference import Reference
 from envvars_core.values import acts_as_flag
 
-_TITLES = ("Build time", "Build time and run time", "Run time", "Read by other programs")
+_TITLES = ("Build time", "Run time", "Build time and run time", "Read by other programs")
 
 
 def published(reference: Reference, phase: str | None = None) -> list[Entry]:
@@ -57,7 +57,9 @@ def notes(entry: Entry, text: Callable[[str], str], code: Callable[[str], str]) 
 def _section(entry: Entry) -> int:
     if entry.read_by:
         return 3
-    return 2 if "build" not in entry.phases else int("run" in entry.phases)
+    if "build" not in entry.phases:
+        return 1
+    return 2 if "run" in entry.phases else 0
 
 
 def _group(entry: Entry) -> str:

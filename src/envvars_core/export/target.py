@@ -46,6 +46,15 @@ class Target:
         return self.before + (export.replace("\n", "\r\n") if crlf else export) + self.after
 
 
+def format_of(path: Path | None) -> Format:
+    """The format that a file's name suggests."""
+    if path is None or path.suffix.lower() == ".md":
+        return "markdown"
+    if path.suffix.lower() == ".json":
+        return "json"
+    return "dotenv" if "env" in path.name.lower().split(".") else "markdown"
+
+
 def open_target(path: Path, format: Format) -> Target:
     """Find the place for an export, or refuse the file."""
     if os.path.exists(path) and not os.path.isfile(path):
