@@ -114,3 +114,9 @@ def test_nothing_in_a_description_swallows_what_follows(markup, pieces):
     html = MarkdownIt().render(f"{in_plain_markdown(description)}\n\n## Next")
     assert html.endswith("<h2>Next</h2>\n")
     assert html.count("<h") == 1
+
+
+def test_footnote_stays_with_its_description():
+    text = prose("Slow[^1].\n\n[^1]: Once", "markdown")
+    assert in_markup(text, "text") == "Slow[1].\n\n[1] Once"
+    assert in_plain_markdown(text) == "Slow\\[1\\].\n\n\\[1\\] Once"

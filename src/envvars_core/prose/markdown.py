@@ -9,6 +9,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 from mdit_py_plugins.colon_fence import colon_fence_plugin
 from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 from mdit_py_plugins.myst_blocks import myst_block_plugin
 from mdit_py_plugins.myst_role import myst_role_plugin
@@ -31,7 +32,9 @@ def parser(*, inline: bool) -> MarkdownIt:
         myst_role_plugin,
     ):
         markdown.use(plugin)
-    return markdown if inline else markdown.disable(["inline", "text_join"])
+    if inline:
+        return markdown.use(footnote_plugin, inline=False, move_to_end=False)
+    return markdown.disable(["inline", "text_join"])
 
 
 def directive_of(info: str) -> tuple[str, str]:

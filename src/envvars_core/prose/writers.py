@@ -65,6 +65,8 @@ class TextWriter:
                 return self._html(node.content.strip())
             case "myst_target":
                 return self.label(node.content)
+            case "footnote_reference":
+                return f"{self._footnote_mark(node)} {self.blocks(node.children)}"
         return self.blocks(node.children)
 
     def _list(self, node: Node) -> str:
@@ -96,12 +98,18 @@ class TextWriter:
                 return self.link(node, str(node.attrs.get("href") or node.attrs.get("src") or ""))
             case "myst_role":
                 return self.role(node.meta["name"], node.content)
+            case "footnote_ref":
+                return self._footnote_mark(node)
             case "html_inline":
                 return self._html(node.content)
         before = node.previous_sibling
         return self.text(
             node.content, starts_line=before is None or before.type in ("softbreak", "hardbreak")
         )
+
+    def _footnote_mark(self, node: Node) -> str:
+        """Plain text, since the descriptions in one file may all have a footnote 1."""
+        return self.text(f"[{node.meta['label']}]")
 
     def _html(self, source: str) -> str:
         """A tag in a description is nearly always a placeholder, as in `cache_<name>`."""
