@@ -75,14 +75,9 @@ class ProseParser:
 
     @cached_property
     def _markdown(self) -> Any:
-        from myst_parser.config.main import MdParserConfig
-        from myst_parser.mdit_to_docutils.sphinx_ import SphinxRenderer
-        from myst_parser.parsers.mdit import create_md_parser
+        from sphinx_envvars.render.myst import description_parser
 
-        config = getattr(self._document.settings.env, "myst_config", None) or MdParserConfig()
-        # `<name>` in a description is a placeholder, not HTML; and docutils allows no rule here.
-        unwanted = ["html_block", "html_inline", "hr", "front_matter"]
-        return create_md_parser(config, SphinxRenderer).disable(unwanted, ignoreInvalid=True)
+        return description_parser(self._document.settings.env)
 
     def _parse_markdown(self, prose: Prose, source: str, holder: nodes.Element) -> None:
         renderer = self._markdown.renderer

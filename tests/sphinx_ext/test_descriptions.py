@@ -117,3 +117,11 @@ def test_registry_saved_on_windows_gives_the_same_page(site, markup):
     site.write({"envvars.toml": b"\xef\xbb\xbf" + registry.replace(b"\n", b"\r\n")})
     assert "Größe in 字节." in clean
     assert site.clean_build().file() == clean
+
+
+@pytest.mark.parametrize("target", ["x" * 5000, "a%00b"], ids=["too long", "null byte"])
+def test_link_to_an_impossible_path_is_a_warning_at_its_line(any_site, target):
+    any_site.variable(f"See [the notes]({target}) first.")
+    build = any_site.build()
+    assert "envvars.toml:5: WARNING" in build.warnings
+    assert "See the notes first." in build.text()
