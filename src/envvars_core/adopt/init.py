@@ -2,12 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-
-import tomlkit
 
 from envvars_core.adopt.prefixes import propose_prefixes
 from envvars_core.adopt.takeover import Takeover, best_of_each, deserves_entry, take_over
@@ -58,7 +56,7 @@ def adopt(
 
     settings: dict[str, str | Sequence[str]] = {"prefixes": prefixes} if prefixes else {}
     settings["description_format"] = markup
-    text = _render(takeover, None if registry.settings_path else settings)
+    text = render_registry(takeover.entries, None if registry.settings_path else settings)
     _refuse_to_overwrite(root)  # The scan may have taken a while.
     write_atomically(root / REGISTRY_FILE, text.encode())
     return Adoption(
@@ -96,10 +94,3 @@ def _format(pages: Sequence[Documented], documents: Sequence[str]) -> Format:
         return "rst" if votes["rst"] > votes["markdown"] else "markdown"
     suffixes = Counter(Path(path).suffix for path in documents)
     return "rst" if suffixes[".rst"] > suffixes[".md"] else "markdown"
-
-
-def _render(takeover: Takeover, settings: Mapping[str, str | Sequence[str]] | None) -> str:
-    document = tomlkit.parse(render_registry(takeover.entries, settings))
-    for name, old_names in takeover.renamed_from.items():
-        document["variables"][name]["renamed_from"] = old_names
-    return document.as_string()

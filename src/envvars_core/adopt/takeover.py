@@ -6,7 +6,7 @@ were told about, so where the two differ on a variable's main name, the docs win
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -33,8 +33,6 @@ class Takeover:
     """The first entries."""
 
     entries: Sequence[NewEntry]
-    #: Entries' names, each with the old names that its description gives.
-    renamed_from: Mapping[str, Sequence[str]]
     #: The places in the docs that gave a description.
     taken: Sequence[Documented]
 
@@ -78,7 +76,8 @@ def take_over(code: Reference, pages: Sequence[Documented], markup: Markup) -> T
     entries, taken = [], []
     for entry in propose_entries(reference, names, keep_apart=keep_apart):
         own = [page_of[name] for name in map(starred, (entry.name, *entry.aliases)) if name in page_of]
-        entry = replace(entry, group=next((page.group for page in own if page.group), None))
+        group = next((page.group for page in own if page.group), None)
+        entry = replace(entry, group=group, renamed_from=tuple(renamed_from.get(entry.name, ())))
         for page in own:
             if page.description:
                 text = in_markup(standing_alone(code.root, page.description), markup)
@@ -86,7 +85,7 @@ def take_over(code: Reference, pages: Sequence[Documented], markup: Markup) -> T
                 taken.append(page)
                 break
         entries.append(entry)
-    return Takeover(entries, renamed_from, taken)
+    return Takeover(entries, taken)
 
 
 def _only_points_at(page: Documented, code: Reference) -> bool:

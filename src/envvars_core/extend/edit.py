@@ -163,6 +163,7 @@ def _fields(entry: NewEntry) -> dict[str, Value]:
         "description": None if entry.draft and not entry.description else entry.description,
         "group": entry.group,
         "aliases": list(entry.aliases) or None,
+        "renamed_from": list(entry.renamed_from) or None,
         "read_by": entry.read_by,
     }
     return {key: value for key, value in fields.items() if value is not None}

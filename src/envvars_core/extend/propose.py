@@ -26,6 +26,7 @@ class NewEntry:
     draft: str | None = None
     group: str | None = None
     aliases: tuple[str, ...] = ()
+    renamed_from: tuple[str, ...] = ()
     read_by: str | None = None
 
 
