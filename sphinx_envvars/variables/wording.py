@@ -4,6 +4,7 @@ import re
 from posixpath import basename
 
 from envvars_core.entries import Entry
+from envvars_core.values import acts_as_flag, computed_default
 from sphinx_envvars.project import SourceLinker
 from sphinx_envvars.render.view import Code, Deprecated, Fact, Link, Phrase, Setting, Url, joined, value
 
@@ -51,8 +52,8 @@ def _default(entry: Entry) -> Phrase:
         return (value(entry.default),) if entry.default else ("empty",)
     if entry.default_source in _EMPTY:
         return ("empty",)
-    if entry.default_source and entry.default_source != "None":
-        return (_COMPUTED, Code(" ".join(entry.default_source.split())))
+    if source := computed_default(entry):
+        return (_COMPUTED, Code(source))
     # Another program's default is unknown to us, and a secret's is withheld.
     return () if entry.required or entry.secret or entry.read_by or entry.fallbacks else ("not set",)
 
@@ -75,8 +76,7 @@ def _notes(entry: Entry) -> tuple[Phrase, ...]:
         notes.append(("A change takes full effect only after a rebuild.",))
     if entry.at_import:
         notes.append(("Set it before importing the package.",))
-    # The registry may call it a boolean, but users live with what the code does.
-    if entry.type == "flag" or (entry.type == "bool" and {read.type for read in entry.reads} == {"flag"}):
+    if acts_as_flag(entry):
         notes.append(("Any non-empty value switches it on, even ", Code("0"), "."))
     return tuple(notes)
 

@@ -8,13 +8,12 @@ from itertools import pairwise
 
 from envvars_core.check.defaults import same_default
 from envvars_core.check.model import Finding, Rule, finding
-from envvars_core.check.wording import at_read, in_registry, when
+from envvars_core.check.wording import at_read, in_registry, show_default, when
 from envvars_core.entries import Entry
 from envvars_core.names import is_family, starred
 from envvars_core.reference import Reference
 from envvars_core.registry.model import VariableSpec, as_text
 from envvars_core.scan.model import Read, ValueType
-from envvars_core.text import quoted
 
 
 def phase_mismatch(reference: Reference) -> Iterator[Finding]:
@@ -50,7 +49,7 @@ def default_mismatch(reference: Reference) -> Iterator[Finding]:
             continue
         if reads:
             place = at_read(reads[0])
-            fault = f"{place} gives {_show(entry, reads[0].default)}"
+            fault = f"{place} gives {show_default(reads[0].default, entry.secret, 'another')}"
         elif own and all(read.required for read in own):
             place = at_read(own[0])
             fault = f"{place} fails when it is unset"
@@ -60,7 +59,7 @@ def default_mismatch(reference: Reference) -> Iterator[Finding]:
             Rule.DEFAULT_MISMATCH,
             entry.name,
             in_registry(reference, entry.name, "default"),
-            f"{entry.name} has {_show(entry, stated)} as its default here, but {fault}",
+            f"{entry.name} has {show_default(stated, entry.secret)} as its default here, but {fault}",
             "correct `default`, or remove it so that the page shows what the code does",
             related=place,
         )
@@ -116,8 +115,8 @@ def conflicting_defaults(reference: Reference) -> Iterator[Finding]:
                     Rule.CONFLICTING_DEFAULTS,
                     variable.name,
                     at_read(read),
-                    f"{variable.name} defaults to {_show(entry, read.default)} here, "
-                    f"but to {_show(entry, first.default)} at {at_read(first)}",
+                    f"{variable.name} defaults to {show_default(read.default, entry.secret)} here, "
+                    f"but to {show_default(first.default, entry.secret, 'another')} at {at_read(first)}",
                     "read it in one place, or give both reads the same default",
                     related=at_read(first),
                 )
@@ -135,7 +134,3 @@ def _with_default(reads: list[Read]) -> list[Read]:
 def _types_of_toml_value(value: object) -> list[ValueType]:
     """`default = false` is about a switch, even where the scan could not tell the type."""
     return ["bool"] if isinstance(value, bool) else [] if isinstance(value, str) else ["float"]
-
-
-def _show(entry: Entry, default: str | None) -> str:
-    return "a secret value" if entry.secret else quoted(default or "")

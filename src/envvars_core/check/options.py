@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from envvars_core.check.defaults import same_default
 from envvars_core.check.model import Finding, Rule, finding
+from envvars_core.check.wording import show_default
 from envvars_core.entries import Place
 from envvars_core.names import nearest
 from envvars_core.options.model import ConfigClass, Miss
 from envvars_core.reference import Reference
 from envvars_core.registry.model import Scalar, as_text
 from envvars_core.scan.model import ValueType
-from envvars_core.text import quoted, toml_key
+from envvars_core.text import toml_key
 
 if TYPE_CHECKING:
     from envvars_core.options.merge import Option
@@ -81,7 +82,7 @@ def default_mismatch(reference: Reference) -> Iterator[Finding]:
         if spec is None or spec.default is None or isinstance(spec.default, dict):
             continue
         if fault := _contradiction(option, spec.default):
-            stated = "a secret value" if option.secret else quoted(as_text(spec.default))
+            stated = show_default(as_text(spec.default), option.secret)
             yield finding(
                 Rule.DEFAULT_MISMATCH,
                 _label(name, field.name),
@@ -119,7 +120,7 @@ def _contradiction(option: "Option", stated: Scalar) -> str | None:
         types.append("float")
     if any(same_default(as_text(stated), each, types) for each in (value, default.source, *default.synonyms)):
         return None
-    return "gives another" if option.secret else f"gives {quoted(value)}"
+    return f"gives {show_default(value, option.secret, 'another')}"
 
 
 def _registered(reference: Reference) -> Iterator[tuple[str, ConfigClass | Miss]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from envvars_core.entries import Place
 from envvars_core.reference import Reference
 from envvars_core.scan.model import Read
+from envvars_core.text import quoted
 
 
 def at_read(read: Read) -> Place:
@@ -21,3 +22,8 @@ def in_registry(reference: Reference, name: str, *keys: str | int) -> Place:
 def when(phases: Iterable[str]) -> str:
     """Phases as words: "at build and run time"."""
     return f"at {' and '.join(sorted(set(phases)))} time"
+
+
+def show_default(default: str | None, secret: bool, instead: str = "a secret value") -> str:
+    """A default in quotes, or words that stand for it if it is a secret."""
+    return instead if secret else quoted(default or "")
