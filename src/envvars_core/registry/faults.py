@@ -43,6 +43,22 @@ _SYNONYMS = {
     "md": "markdown",
     "myst": "markdown",
     "restructuredtext": "rst",
+    "none": "off",
+    "disabled": "off",
+}
+
+#: A right value for each key whose shape is easy to guess wrong.
+_EXAMPLES = {
+    "choices": '["fast", "safe"]',
+    "default": '"a,b"',
+    "deprecated": '{ since = "2.0", use = "APP_NEW", reason = "It is slow." }',
+    "internal": '"Set by the parent process."',
+    "phase": '"both"',
+    "phases": '{ "build_tools/" = "build" }',
+    "readers": '["pkg.env.fetch", { function = "pkg.env.number", name = 0, default = 1 }]',
+    "recommended": '{ development = "1", production = "3" }',
+    "rules": '{ unresolved = "off" }',
+    "schema": "1",
 }
 
 
@@ -70,7 +86,7 @@ def _walk(value: object, wanted: types.Type, keys: KeyPath) -> Iterator[Fault]:
     match = next((option for option in options if _fits(value, option)), None)
     if match is None:
         message = f"{spell(keys)} must be {_describe(options)}, not {_show(value)}"
-        yield Fault(keys, message, _remedy(value, options))
+        yield Fault(keys, message, _remedy(value, options, keys))
     elif isinstance(match, types.StructType) and isinstance(value, dict):
         yield from _walk_table(value, match, keys)
     elif isinstance(match, types.DictType) and isinstance(value, dict):
@@ -150,17 +166,23 @@ def _describe(options: list[types.Type]) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def _remedy(value: object, options: list[types.Type]) -> str:
+def _remedy(value: object, options: list[types.Type], keys: KeyPath) -> str:
+    # A value inside a setting gets the example for the whole setting.
+    in_settings = keys[:1] == ("settings",) or keys[:2] == ("tool", "envvars")
+    key = next((str(key) for key in (keys if in_settings else keys[-1:]) if key in _EXAMPLES), None)
+    example = key and f"write it like `{key} = {_EXAMPLES[key]}`"
     for option in options:
         if isinstance(value, str) and (guess := _guess(value, _words(option))):
             return f'did you mean "{guess}"?'
         if isinstance(option, types.VarTupleType) and isinstance(value, str):
             return f"write [{_show(value)}]"
         if isinstance(option, types.StructType):
-            return f"write a table, with the keys {', '.join(field.name for field in option.fields)}"
+            return (
+                example or f"write a table, with the keys {', '.join(field.name for field in option.fields)}"
+            )
         if isinstance(value, dict) and not isinstance(option, types.VarTupleType):
             return 'give a single value; a key that holds a dot needs quotes, as in "a.b" = ...'
-    return "correct the value, or remove it"
+    return example or "correct the value, or remove it"
 
 
 def _guess(word: str, valid: list[str]) -> str | None:

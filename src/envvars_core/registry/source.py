@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from envvars_core.errors import EnvvarsError
 
 BOM = "\ufeff"
+#: The kinds of character that come with pasted text: odd spaces, invisible marks and curly quotes.
+_PASTED = ("Zs", "Cf", "Pi", "Pf")
 
 
 class WrittenFloat(float):
@@ -63,8 +66,14 @@ def _syntax_message(name: str, text: str, error: str) -> str:
     reason, _, where = error.partition(" (at ")
     lines = text.rstrip().split("\n")
     line, column = map(int, re.findall(r"\d+", where) or (len(lines), 1))
-    if lines[min(line, len(lines)) - 1].startswith(("<<<<<<<", "=======", ">>>>>>>")):
+    faulty = lines[min(line, len(lines)) - 1]
+    found = faulty[column - 1 : column]
+    if faulty.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         remedy = "resolve the merge conflict"
+    elif "\r" in faulty.removesuffix("\r"):
+        remedy = "save the file with LF or CRLF line endings"
+    elif not found.isascii() and unicodedata.category(found) in _PASTED:
+        remedy = f"replace the {unicodedata.name(found).lower()} with a plain space or quote, or remove it"
     elif reason.startswith(("Cannot declare", "Cannot overwrite", "Duplicate")):
         remedy = "a table or key may be written only once; merge the two"
     elif "\\" in reason or "hex value" in reason:
