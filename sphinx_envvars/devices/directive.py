@@ -1,13 +1,11 @@
 """`.. device-properties::`: reads its options, and reports what went wrong. The nodes are table.py's."""
 
 from functools import partial
-from typing import ClassVar
 
 from docutils import nodes
 from docutils.parsers.rst import directives
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
-from sphinx.util.typing import OptionSpec
 
 from envvars_core.devices.model import parse_backends
 from envvars_core.devices.properties import parse_properties
@@ -15,6 +13,7 @@ from envvars_core.errors import EnvvarsError
 from sphinx_envvars.devices.selection import Request, Selection
 from sphinx_envvars.devices.table import caveats, provenance, rows_for, tables
 from sphinx_envvars.devices.variables import applicable_variables, variable_links
+from sphinx_envvars.directive import Options
 from sphinx_envvars.inputs import tracked
 
 logger = logging.getLogger(__name__)
@@ -38,13 +37,13 @@ def _indexes(words: list[str]) -> tuple[int, ...]:
 class DeviceProperties(SphinxDirective):
     """A table of devices."""
 
-    option_spec: ClassVar[OptionSpec] = {
-        "backend": _words,
-        "device": _words,
-        "properties": _words,
-        "snapshot": directives.unchanged_required,
-        "required": directives.flag,
-    }
+    option_spec = Options(
+        backend=_words,
+        device=_words,
+        properties=_words,
+        snapshot=directives.unchanged_required,
+        required=directives.flag,
+    )
 
     def run(self) -> list[nodes.Node]:
         section = nodes.container(classes=["envvars-devices"])

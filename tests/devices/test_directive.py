@@ -260,6 +260,7 @@ def test_required_device_warns_with_the_remedy_in_every_build(build, stand_in):
     [
         (":backend: gpu", {}, "unknown backend 'gpu'"),
         (":properties: warp", {}, "unknown property 'warp': did you mean warp_size?"),
+        (":properties: Memory", {}, "did you mean total_global_memory?"),
         (":device: first", {}, ":device: takes indexes"),
         (":snapshot: missing.json", {}, "missing.json: the snapshot cannot be read"),
         (":snapshot: cut.json", {}, "cut.json:1:2: the snapshot is not valid JSON"),
@@ -358,3 +359,7 @@ def test_bad_registry_does_not_cost_the_table(build, project):
     result = build({"index.rst": page(":snapshot: d.json"), "d.json": snapshot(gpu())})
     assert "Saved GPU" in result.text
     assert "envvars.toml" in result.warnings
+
+
+def test_unknown_option_is_told_the_nearest(build):
+    assert "did you mean :backend:?" in build({"index.rst": page(":backends: cpu")}).warnings

@@ -157,7 +157,9 @@ def parse_properties(keys: Iterable[str]) -> tuple[Property, ...]:
     wanted = dict.fromkeys(keys)
     for key in wanted:
         if key not in known:
-            nearest = difflib.get_close_matches(key, known, n=1)
+            # The table's own labels, such as "Memory", are what an author is likely to type.
+            labelled = [prop.key for prop in known.values() if prop.label.lower() == key.lower()]
+            nearest = labelled or difflib.get_close_matches(key, known, n=1)
             hint = f"did you mean {nearest[0]}?" if nearest else f"choose from {', '.join(known)}"
             raise EnvvarsError(f"unknown property {key!r}: {hint}")
     return tuple(known[key] for key in wanted)
