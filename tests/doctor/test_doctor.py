@@ -150,3 +150,10 @@ KNOWN = ["OVEN_JOBS", "OVEN_CACHE_DIR", "APP_PORT", "DB_HOST", "CUDA_HOME", "VER
 )
 def test_slips_are_told_from_other_programs_names(typed, meant):
     assert meant_by(typed, KNOWN, ("OVEN_",)) == meant
+
+
+@pytest.mark.parametrize("typed", ["OVEN_ZOEN_TOP", "OVNE_ZONE_TOP"])
+def test_slip_in_a_family_is_told_its_member(root, typed):
+    (root / ".env").write_text(f"OVEN_TOKEN=t\n{typed}=1\nTIME_ZONE_TOP=1\n")
+    (found,) = envvars(root, "doctor", "--env-file", ".env", "--format", "json").json["findings"]
+    assert (found["name"], found["help"]) == (typed, "did you mean OVEN_ZONE_TOP?")

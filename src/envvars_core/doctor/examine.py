@@ -7,7 +7,7 @@ from typing import Literal
 from envvars_core.adopt.prefixes import propose_prefixes
 from envvars_core.check.defaults import same_default
 from envvars_core.doctor.environment import Environment
-from envvars_core.doctor.typos import meant_by
+from envvars_core.doctor.typos import meant_by, members_like
 from envvars_core.entries import Entry
 from envvars_core.names import covers, is_family
 from envvars_core.reference import Reference
@@ -60,9 +60,13 @@ _Found = Iterator[tuple[Kind, str, str, str]]
 def _unknown(reference: Reference, environment: Environment, use_cache: bool) -> _Found:
     prefixes = reference.registry.settings.prefixes or propose_prefixes(reference)
     public = [entry for entry in reference.entries if not (entry.internal or entry.standard)]
-    known = [name for entry in public for name in (entry.name, *entry.aliases) if not is_family(name)]
+    names = [name for entry in public for name in (entry.name, *entry.aliases)]
+    families = list(filter(is_family, names))
+    known = [name for name in names if name not in families]
     guesses = {
-        name: meant_by(name, known, prefixes) for name in environment.values if not reference.find(name)
+        name: meant_by(name, [*known, *members_like(name, families)], prefixes)
+        for name in environment.values
+        if not reference.find(name)
     }
     suspects = [name for name, guess in guesses.items() if guess or name.startswith(prefixes)]
     if not suspects:

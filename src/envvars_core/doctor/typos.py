@@ -4,9 +4,9 @@ A name with the project's prefix is the project's, so a loose likeness makes a g
 name must be within one slip of a known one, or else most shells would draw a warning.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from envvars_core.names import nearest
+from envvars_core.names import nearest, starred
 
 #: Shorter words are one slip away from too many others.
 _SHORTEST = 4
@@ -22,6 +22,18 @@ def meant_by(name: str, known: Sequence[str], prefixes: tuple[str, ...]) -> str 
     if close:
         return next(iter(nearest(name, close, cutoff=0)))
     return next(iter(nearest(name, known, cutoff=0.7)), None) if name.startswith(prefixes) else None
+
+
+def members_like(name: str, families: Sequence[str]) -> Iterator[str]:
+    """The members that a name would be, had it a family's fixed words: `APP_ZONE_A` for `APP_ZOEN_A`."""
+    words = name.split("_")
+    for family in families:
+        before, _, after = starred(family).partition("*")
+        own = "_".join(words[before.count("_") : len(words) - after.count("_")])
+        member = before + own + after
+        # Any name fits some member, so only one that is a single slip away is offered.
+        if own and "*" not in after and _one_slip(_plain(name), _plain(member)):
+            yield member
 
 
 def _plain(name: str) -> str:
