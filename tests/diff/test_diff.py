@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from check.test_manual import BLOCK, DOCS, replay
 from invoke import envvars, reading
+from manual import BLOCK, page, replay
 
 
 class History:
@@ -249,6 +249,6 @@ def test_no_repository_and_no_git_are_refused(releases, monkeypatch, tmp_path):
 
 
 def test_example_prints_what_the_manual_shows(history):
-    (path, old), (_, new), (_, transcript) = BLOCK.findall((DOCS / "diff.md").read_text("utf-8"))
+    (path, old), (_, new), (_, transcript) = BLOCK.findall(page("diff.md"))
     history.commit({path: old}, "v1")
     assert replay(transcript, history.write({path: new})) == transcript
