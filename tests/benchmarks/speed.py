@@ -98,6 +98,8 @@ def multiply(source, root):
             target = root / os.fsdecode(own_name.sub(new_name, relative))
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(own_name.sub(new_name, path.read_bytes()))
+    # Like the single copy, the whole must be a source release, to which .gitignore files do not apply.
+    shutil.copy(source / "PKG-INFO", root)
 
 
 def measure_growth(source, root, cold, warm):
