@@ -4,6 +4,7 @@ Links are never followed. One that stays inside the root leads to a file that is
 one that leaves it leads to something that is not part of the project.
 """
 
+import fnmatch
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -126,8 +127,18 @@ class _Ignores:
             lines = file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else []
         except OSError:
             return
-        spec = pathspec.GitIgnoreSpec.from_lines(filter(_is_valid, lines))
-        self._rules.append((folder, lambda path: spec.check_file(path).include))
+        lines = [line for line in lines if line.strip() and not line.startswith("#") and _is_valid(line)]
+        spec = pathspec.GitIgnoreSpec.from_lines(lines)
+        # Ignored folders are never entered, so a line can only match if its last part matches the name.
+        tails = (line.strip().lstrip("!").rstrip("/").rpartition("/")[2] for line in lines)
+        names = re.compile(
+            "|".join(fnmatch.translate("*" if re.search(r"\\|\[\^", tail) else tail) for tail in tails)
+        )
+
+        def verdict(path: str) -> bool | None:
+            return spec.check_file(path).include if names.match(path.rstrip("/").rpartition("/")[2]) else None
+
+        self._rules.append((folder, verdict))
 
     def __call__(self, path: str) -> bool:
         if self._listed is not None:

@@ -123,7 +123,8 @@ class Build:
             return package is not None or self._is_imported(top) or name.lower() in self._names
         if package and (not folder or folder in self._projects) and not _BUILD_NAME.search(name):
             return True
-        return self._is_imported(top)
+        # A loose script in some other folder cannot be imported once the project is installed.
+        return (package is not None or not folder or folder in self._projects) and self._is_imported(top)
 
     def _is_imported(self, top: str) -> bool:
         """Whether a shipped package, other than itself, imports a top-level package or module."""

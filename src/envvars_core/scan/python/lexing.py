@@ -108,7 +108,10 @@ def line_end(code: str, start: int) -> int:
 
 def refuse_extremes(source: str) -> None:
     """Raise for what would overflow the parser's stack, and so take its process down."""
-    if len(source) < 2 * limits.NESTING:
+    few_brackets = sum(map(source.count, "([{")) <= limits.NESTING
+    if few_brackets and (
+        len(source) <= limits.CHAIN or len("".join(_STRUCTURE.findall(source))) <= limits.CHAIN
+    ):
         return
     code = mask(source)[0]
     chains = [0]

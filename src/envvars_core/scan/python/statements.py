@@ -14,6 +14,10 @@ from envvars_core.scan.python.lexing import refuse_extremes
 _INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]")
 _HOLDER = "if 1:\n"
 
+# LibCST checks each node as it is made, which is meant for trees built by hand and takes a third of
+# a parse. Only worker processes import this module, so no other user of LibCST is affected.
+setattr(cst.CSTNode, "__post_init__", lambda node: None)  # noqa: B010
+
 
 def translate_source(source: str) -> Tree:
     refuse_extremes(source)

@@ -145,11 +145,15 @@ class Evaluator:
         own = frame_of(function, frame)
         if function is None or own:
             return self.evaluate(node, own)
+        values = self.evaluate(node, self.calls.open_frame(function))
         # A function that fills a module's registry does so once for each of its calls.
-        fills = node.file.language.family == "python" and function.parameters
-        if frames := self.calls.known_frames(function) if fills else []:
+        fills = any(name in function.changed for name in node.bound) or any(
+            function in v.needs for v in values
+        )
+        is_python = node.file.language.family == "python"
+        if fills and is_python and function.parameters and (frames := self.calls.known_frames(function)):
             return [value for each in frames for value in self.evaluate(node, each)]
-        return self.evaluate(node, self.calls.open_frame(function))
+        return values
 
     def _descend(self) -> None:
         """Count a step. The caller lowers `_depth` again."""
