@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from docutils import nodes
 from docutils.parsers.rst import directives
@@ -67,7 +67,16 @@ class SettingsDirective(SphinxDirective):
             return [nodes.warning("", notice)]
         for message in section.warnings:
             self._warn(message)
-        return Renderer(self, self.root, scope).render(section)
+        # A description may hold directives, and so the very one that shows it.
+        showing = cast(list[Section], self.env.temp_data.setdefault("envvars_showing", []))
+        if section in showing:
+            self._warn(f"this `{self.name}` directive would show the description that holds it; remove it")
+            return []
+        showing.append(section)
+        try:
+            return Renderer(self, self.root, scope).render(section)
+        finally:
+            showing.pop()
 
     def _warn(self, message: str) -> None:
         logger.warning("%s", message, location=self.get_location(), type="envvars", subtype="input")

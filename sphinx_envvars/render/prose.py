@@ -39,12 +39,12 @@ class ProseParser:
         holder = nodes.container()
         source = str(self._root / prose.path)
         with _reading(self._document, source, prose.line):
-            if prose.markup == "markdown":
-                self._parse_markdown(prose, source, holder)
-            elif prose.markup == "rst":
-                self._parse_rst(prose, source, holder)
-            else:
-                holder += [_verbatim(text) for text in _BLANK_LINE.split(prose.text.strip())]
+            try:
+                self._parse(prose, source, holder)
+            except RecursionError:
+                self._document.reporter.warning("this description is nested too deeply; flatten it")
+                holder.clear()
+                self._parse(replace(prose, markup="text"), source, holder)
         holder.source, holder.line = source, prose.line
         for node in holder.findall(nodes.Element):
             if node.source is None:
@@ -72,6 +72,14 @@ class ProseParser:
             return []
         _drop_targets(paragraphs[0])
         return [node.deepcopy() for node in _first_sentence(paragraphs[0])]
+
+    def _parse(self, prose: Prose, source: str, holder: nodes.Element) -> None:
+        if prose.markup == "markdown":
+            self._parse_markdown(prose, source, holder)
+        elif prose.markup == "rst":
+            self._parse_rst(prose, source, holder)
+        else:
+            holder += [_verbatim(text) for text in _BLANK_LINE.split(prose.text.strip())]
 
     @cached_property
     def _markdown(self) -> Any:

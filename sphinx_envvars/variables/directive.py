@@ -19,7 +19,7 @@ from sphinx_envvars.directive import COMMON_OPTIONS, Options, SettingsDirective,
 from sphinx_envvars.project import SourceLinker, get_reference, source_linker
 from sphinx_envvars.render.view import Section, Setting
 from sphinx_envvars.variables import drift
-from sphinx_envvars.variables.wording import describe, phases_of
+from sphinx_envvars.variables.wording import describe
 
 _NEEDS_A_SCAN = re.compile(rb"(?:\.\. |\{)(?:envvars|config-options)(?:::|\})")
 _PHASE_HEADINGS: dict[tuple[str, ...], Section] = {
@@ -61,13 +61,17 @@ class _Selection:
     patterns: tuple[str, ...]
 
     def view(self, env: BuildEnvironment) -> Section:
-        public = [entry for entry in get_reference(env, self.root).entries if _is_public(entry)]
+        reference = get_reference(env, self.root)
+        public = list(filter(_is_public, reference.entries))
         chosen = sorted(filter(self._wants, public), key=lambda entry: (entry.name.casefold(), entry.name))
         warnings = tuple(self._mistakes(public))
         if not chosen:
             when = f" at {self.phase} time" if self.phase else ""
             which = "No such" if self.group or self.patterns else "No"
-            return Section(intro=(f"{which} environment variables are read{when}.",), warnings=warnings)
+            where = " in the files that could be scanned" if reference.scan.problems else ""
+            return Section(
+                intro=(f"{which} environment variables are read{when}{where}.",), warnings=warnings
+            )
         link_to = source_linker(env, self.root)
         parts = [
             self._section(members, heading, link_to) for heading, members in self._parts(chosen) if members
@@ -81,7 +85,7 @@ class _Selection:
             yield Section(), own
         else:
             for phases, heading in _PHASE_HEADINGS.items():
-                yield heading, [entry for entry in own if phases_of(entry) == phases]
+                yield heading, [entry for entry in own if entry.phases == phases]
         yield _OTHER_PROGRAMS, [entry for entry in entries if entry.read_by]
 
     def _section(self, entries: list[Entry], heading: Section, link_to: SourceLinker | None) -> Section:
@@ -105,7 +109,7 @@ class _Selection:
 
     def _wants(self, entry: Entry) -> bool:
         return (
-            (not self.phase or self.phase in phases_of(entry))
+            (not self.phase or self.phase in entry.phases)
             and (not self.group or self.group.casefold() == (entry.group or "").casefold())
             and (not self.patterns or any(_matches(entry, pattern) for pattern in self.patterns))
         )

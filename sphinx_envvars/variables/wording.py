@@ -16,11 +16,6 @@ _NAME = re.compile(r"[\w{}<>*]+")
 _MOST_LINKS = 3
 
 
-def phases_of(entry: Entry) -> tuple[str, ...]:
-    """When users set the variable. One that nothing reads, and that states no phase, counts as run time."""
-    return tuple(phase for phase in ("build", "run") if phase in entry.phases) or ("run",)
-
-
 def describe(entry: Entry, link_to: SourceLinker | None) -> Setting:
     default = _default(entry)
     return Setting(
@@ -70,7 +65,7 @@ def _notes(entry: Entry) -> tuple[Phrase, ...]:
     notes: list[Phrase] = []
     if entry.read_by:
         notes.append((f"Read by {entry.read_by.removesuffix('.')}.",))
-    if phases_of(entry) == ("build",):
+    if entry.phases == ("build",):
         notes.append(("A change takes effect only after a rebuild.",))
     elif "build" in entry.phases:
         notes.append(("A change takes full effect only after a rebuild.",))

@@ -125,3 +125,19 @@ def test_link_to_an_impossible_path_is_a_warning_at_its_line(any_site, target):
     build = any_site.build()
     assert "envvars.toml:5: WARNING" in build.warnings
     assert "See the notes first." in build.text()
+
+
+@pytest.mark.parametrize(
+    ("markup", "text", "warning"),
+    [
+        ("rst", "Fine.\n\n.. envvars::", "would show the description that holds it"),
+        ("markdown", "Fine.\n\n```{envvars}\n```", "would show the description that holds it"),
+        ("rst", "Fine.\n\n" + "- " * 300 + "a", "nested too deeply"),
+    ],
+    ids=["itself in rst", "itself in markdown", "deep list"],
+)
+def test_description_without_end_is_a_warning(site, markup, text, warning):
+    site.variable(text, markup)
+    build = site.build()
+    assert warning in build.warnings
+    assert build.text().count("Fine.") == 1

@@ -82,3 +82,8 @@ def test_sphinx_build_with_warnings_as_errors_is_a_drift_check(drifted):
     assert "Traceback" not in failed.stderr
     (drifted.root / "more.py").unlink()
     assert sphinx_build().returncode == 0
+
+
+def test_page_does_not_claim_to_be_complete_while_a_file_is_unreadable(site):
+    site.write({"app.py": "import os\ndef (:\n    os.getenv('APP_A')\n"})
+    assert "No environment variables are read in the files that could be scanned." in site.build().text()
