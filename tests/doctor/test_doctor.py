@@ -157,3 +157,20 @@ def test_slip_in_a_family_is_told_its_member(root, typed):
     (root / ".env").write_text(f"OVEN_TOKEN=t\n{typed}=1\nTIME_ZONE_TOP=1\n")
     (found,) = envvars(root, "doctor", "--env-file", ".env", "--format", "json").json["findings"]
     assert (found["name"], found["help"]) == (typed, "did you mean OVEN_ZONE_TOP?")
+
+
+def test_registry_shipped_in_an_installed_package_counts(project):
+    site = project(
+        {
+            "site-packages/oven/__init__.py": "",
+            "site-packages/oven/envvars.toml": '[variables.OVEN_JOBS]\ntype = "int"\nrenamed_from = ["JOBS"]',
+        }
+    )
+    assert examined(site, "JOBS=x", "site-packages/oven") == [
+        ("deprecated", "JOBS", 1),
+        ("invalid", "JOBS", 1),
+    ]
+
+
+def test_folder_without_variables_is_no_clean_bill_of_health(tmp_path):
+    assert "nothing to check" in envvars(tmp_path, "doctor").err

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from pathlib import Path
 
 from envvars_core.cli.common import (
@@ -48,6 +49,13 @@ def run(args: argparse.Namespace) -> int:
         verdict = counted(len(complaints), "warning") if complaints else "Nothing is wrong"
         checked = counted(len(reference.entries), "known variable")
         print(printable(f"{verdict} in {environment.path or 'this environment'} ({checked})."))
+    if not reference.entries:
+        print(
+            printable(f"{reference.root}: no variable is read here, so there was nothing to check"),
+            "  help: give the folder of the project, or of its installed package, as PATH",
+            sep="\n",
+            file=sys.stderr,
+        )
     return report_problems(reference.scan) or int(args.strict and bool(complaints))
 
 
