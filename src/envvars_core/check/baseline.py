@@ -43,7 +43,9 @@ def load_baseline(root: Path) -> list[Known]:
             return []
         source = parse(BASELINE_FILE, text)
     except EnvvarsError as error:
-        raise EnvvarsError(f"{error}; or {_REWRITE}") from error
+        # The remedies for TOML written by hand do not fit a generated file.
+        fault = str(error).partition("\n")[0]
+        raise EnvvarsError(f"{fault}\n  help: {_REWRITE}") from error
 
     schema, findings = source.data.get("schema"), source.data.get("findings", {})
     if type(schema) is not int or schema < 1:
