@@ -49,3 +49,18 @@ def test_disagreement_is_silenced_on_either_side(project, side):
 def test_entry_is_silenced_in_the_registry(project):
     root = project({"envvars.toml": "[variables.A]  # envvars: ignore[unread]"})
     assert findings(root) == ["missing-description A"]
+
+
+@pytest.mark.parametrize(
+    ("source", "left"),
+    [
+        ('a = os.getenv(\n    "A", ":)"\n)  # envvars: ignore[undocumented]\nos.getenv("B")', ["B"]),
+        ('a = os.environ[\n    "A"  # envvars: ignore[undocumented]\n]', []),
+        ('print(os.getenv("A"),\n    os.getenv("B"))  # envvars: ignore[undocumented]', ["A"]),
+        ('os.getenv("A", "# envvars: ignore[undocumented]")', ["A"]),
+        ("os.getenv(\"A\")  # It's ours. envvars: ignore[undocumented] It's temporary.", []),
+    ],
+)
+def test_comment_counts_on_any_line_of_the_read_but_not_in_a_string(project, source, left):
+    root = project({"app.py": f"import os\n{source}\n"})
+    assert findings(root) == [f"undocumented {name}" for name in left]

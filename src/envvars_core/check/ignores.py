@@ -5,6 +5,7 @@ in the docs, and cost nothing where there is no finding.
 """
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from envvars_core.check.model import Finding
@@ -16,6 +17,9 @@ _RULES = re.compile(rb"\benvvars:\s*ignore\[([^\]]*)\]")
 # rST has no comments within a line, so one that stands alone applies to the text that follows.
 _ALONE = re.compile(rb"\s*(?:(?:#|//|%|\.\.)\s*envvars:.*|/\*.*\*/|<!--.*-->)\s*")
 _OTHER_COMMENT = re.compile(rb"\s*(?:# |//)")
+_STRING_OR_COMMENT = re.compile(rb"""(#.*)|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
+_CALL = re.compile(rb"[\w.:!]+[(\[]")
+_MOST_LINES_IN_A_CALL = 20
 
 
 class IgnoreComments:
@@ -23,28 +27,52 @@ class IgnoreComments:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._files: dict[str, dict[int, set[str]]] = {}
+        self._files: dict[str, _File] = {}
 
     def silence(self, finding: Finding) -> bool:
         """Whether a comment at the finding, or at the other side of it, names its rule."""
-        places = (Place(finding.path, finding.line), finding.related)
-        return any(finding.rule in self._lines(place.path).get(place.line, ()) for place in places if place)
+        places = (Place(finding.path, finding.line, finding.column), finding.related)
+        return any(finding.rule in self._file(place.path).silenced_at(place) for place in places if place)
 
-    def _lines(self, path: str) -> dict[int, set[str]]:
+    def _file(self, path: str) -> "_File":
         if path not in self._files:
             try:
-                self._files[path] = _silenced_lines((self._root / path).read_bytes())
+                content = (self._root / path).read_bytes()
             except OSError:
-                self._files[path] = {}
+                content = b""
+            self._files[path] = _File(content if b"envvars:" in content else b"", path.endswith(".py"))
         return self._files[path]
 
 
-def _silenced_lines(content: bytes) -> dict[int, set[str]]:
-    if b"envvars:" not in content:
-        return {}
+class _File:
+    def __init__(self, content: bytes, is_python: bool) -> None:
+        self._lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
+        self._silenced = _silenced_lines(map(_with_empty_strings, self._lines) if is_python else self._lines)
+
+    def silenced_at(self, place: Place) -> set[str]:
+        return {rule for line in self._extent(place) for rule in self._silenced.get(line, ())}
+
+    def _extent(self, place: Place) -> range:
+        """The place's line, and the others of a call that starts there: formatters move comments down."""
+        first, *others = self._lines[place.line - 1 : place.line + _MOST_LINES_IN_A_CALL] or [b""]
+        first = first.decode(errors="replace")[place.column - 1 :].encode()
+        depth = 0
+        for count, line in enumerate((first, *others) if _CALL.match(first) else (), 1):
+            for bracket in re.findall(rb"[][()]", _STRING_OR_COMMENT.sub(b"", line)):
+                depth += 1 if bracket in b"([" else -1
+                if not depth:
+                    return range(place.line, place.line + count)
+        return range(place.line, place.line + 1)
+
+
+def _with_empty_strings(line: bytes) -> bytes:
+    return _STRING_OR_COMMENT.sub(lambda match: match[1] or b'""', line) if b"envvars:" in line else line
+
+
+def _silenced_lines(lines: Iterable[bytes]) -> dict[int, set[str]]:
     silenced = {}
     pending: set[str] = set()
-    for number, line in enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
+    for number, line in enumerate(lines, 1):
         marked = b"envvars:" in line and _COMMENT.search(line)
         if marked:
             pending |= set(re.findall(r"[\w-]+", b",".join(_RULES.findall(line)).decode(errors="replace")))
