@@ -1,11 +1,12 @@
 """One scan from start to end: marked files, lookups, names, details, phases."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from envvars_core.scan import limits
 from envvars_core.scan.model import Phase, Problem, Read, ScanResult, ScanSettings
 from envvars_core.scan.native.linking import linker
-from envvars_core.scan.parsing.parsers import Parsers
+from envvars_core.scan.parsing.parsers import Job, Parsers
 from envvars_core.scan.parsing.syntax import Op
 from envvars_core.scan.parsing.worker import VALIDATE
 from envvars_core.scan.project.layout import Layout
@@ -42,23 +43,24 @@ def analyse(
     while True:
         program = Program(sources, layout, parsers, whole)
         marked = marked_files(program, settings.readers)
-        program.marked_pieces(marked)
-        validate = _start_validation(program, marked)
+        checks = _validations(program, marked)
+        parsers.submit(list(checks.values()))
         result = _resolve(program, marked, settings, phases)
-        miscut = _settle_problems(program, validate()) - whole
+        verdicts = zip(checks, parsers.run(list(checks.values())), strict=True)
+        miscut = (
+            _settle_problems(program, {path: each.error_offset for path, each in verdicts if each.error})
+            - whole
+        )
         if not miscut:
             problems = sorted((sources.problems | program.problems).items())
             return replace(result, problems=tuple(problem for _, problem in problems))
         whole |= miscut
 
 
-def _start_validation(program: Program, marked: Collection[str]) -> Callable[[], dict[str, int]]:
+def _validations(program: Program, marked: Collection[str]) -> dict[str, Job]:
     """A fault in a piece that is never parsed would go unseen, so Python itself checks the files."""
-    paths = [path for path in marked if program.layout.languages[path].name == "python"]
-    wait = program.parsers.start([(VALIDATE, program.file(path).text) for path in paths])
-    return lambda: {
-        path: facts.error_offset for path, facts in zip(paths, wait(), strict=True) if facts.error
-    }
+    files = [program.file(path) for path in marked if program.layout.languages[path].name == "python"]
+    return {file.path: (VALIDATE, file.text) for file in files if len(file.text) <= limits.VALIDATED_SIZE}
 
 
 def _settle_problems(program: Program, faults: dict[str, int]) -> set[str]:

@@ -4,6 +4,8 @@
 FILE_SIZE = 16 * 1024 * 1024
 #: Characters in one statement or function that is handed to a parser.
 PIECE_SIZE = 1024 * 1024
+#: Characters in a file that is checked for syntax errors in the pieces that are not needed, too.
+VALIDATED_SIZE = 32_000
 #: Brackets inside brackets.
 NESTING = 100
 #: Operators, dots and calls in one unbroken chain.
@@ -21,8 +23,8 @@ STEPS = 50_000
 DEPTH = 400
 #: Calls between import-time code, or a build script, and a read that it causes.
 CALL_DISTANCE = 6
-#: Functions that are looked at in the search for such calls, besides four for each read.
-HANDLES = 2000
+#: Functions that are looked at in the search for such calls, besides two for each read.
+HANDLES = 1000
 #: Python frames needed to walk whatever passes the limits above.
 RECURSION = 20_000
 

@@ -9,7 +9,7 @@ import hashlib
 import os
 import re
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -187,8 +187,16 @@ class Sources:
         """The files that hold any of the words, sorted, each with the words it holds."""
         return self.run(Search(family, tuple(sorted(words))), self.searched.get(family, []))
 
+    def stream(self, family: str, words: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+        """Like `search`, but each file comes as soon as it is found."""
+        return self._matches(Search(family, tuple(sorted(words))), self.searched.get(family, []))
+
     def run(self, search: Search, candidates: Iterable[str]) -> dict[str, list[str]]:
-        if search not in self.searches:
-            found = ((path, words_in(self.peek(path), search.words)) for path in candidates)
-            self.searches[search] = {path: words for path, words in found if words}
-        return self.searches[search]
+        return self.searches[search] if search in self.searches else dict(self._matches(search, candidates))
+
+    def _matches(self, search: Search, candidates: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+        found = self.searches[search] = {}
+        for path in candidates:
+            if words := words_in(self.peek(path), search.words):
+                found[path] = words
+                yield path, words

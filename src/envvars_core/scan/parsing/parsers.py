@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,16 +19,15 @@ import msgspec
 
 from envvars_core.errors import EnvvarsError
 from envvars_core.scan.parsing.facts import Facts
-from envvars_core.scan.parsing.worker import VALIDATE, receive, send
+from envvars_core.scan.parsing.worker import receive, send
 
 Job = tuple[str, str]
-Batch = list[tuple[bytes, Job]]
 
 _START = "import sys; sys.path.append(sys.argv[1]); from envvars_core.scan.parsing.worker import main; main()"
 #: Characters that go to a worker at once. A thread that sent each job alone would mostly wait for its turn.
 _BATCH = 40_000
-#: Batches that one worker gets through in the time it takes to start another.
-_WORTH_A_WORKER = 5
+#: Characters that one worker gets through in the time it takes to start another.
+_WORTH_A_WORKER = 250_000
 _CRASHED = msgspec.msgpack.encode(Facts(error="the parser crashed on it"))
 _DECODER = msgspec.msgpack.Decoder(Facts)
 
@@ -38,21 +38,14 @@ class _Worker:
         command = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[3])]
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, 2**20, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-        self._unread = 0
-
-    def tell(self, jobs: Sequence[Job]) -> None:
-        assert self.process.stdin
-        self._unread += len(jobs)
-        with suppress(OSError, ValueError):
-            send(self.process.stdin, msgspec.msgpack.encode(jobs))
 
     def ask(self, jobs: Sequence[Job]) -> list[bytes]:
         """Return the encoded facts of each job; nothing from the one on that killed the process."""
+        assert self.process.stdin
         assert self.process.stdout
-        self.tell(jobs)
-        answers = [receive(self.process.stdout) for _ in range(self._unread)]
-        self._unread = 0
-        return answers[-len(jobs) :]
+        with suppress(OSError):
+            send(self.process.stdin, msgspec.msgpack.encode(jobs))
+        return [receive(self.process.stdout) for _ in jobs]
 
     def stop(self) -> None:
         self.process.kill()
@@ -75,11 +68,10 @@ def _stop_workers() -> None:
 
 
 @contextmanager
-def _borrowed(*, spare: bool = False) -> Iterator[_Worker]:
-    """Lend the worker used last, which has LibCST loaded, or as a `spare` any other."""
+def _borrowed() -> Iterator[_Worker]:
     idle = _idle_workers()
     try:
-        worker = idle.pop(-2 if spare else -1)
+        worker = idle.pop()
     except IndexError:
         worker = _Worker()
     try:
@@ -88,7 +80,7 @@ def _borrowed(*, spare: bool = False) -> Iterator[_Worker]:
         worker.stop()
         raise
     if worker.process.poll() is None:
-        idle.insert(0 if spare else len(idle), worker)
+        idle.append(worker)
 
 
 def most_workers() -> int:
@@ -104,27 +96,20 @@ def most_workers() -> int:
     return int(wanted)
 
 
-def _batches(jobs: dict[bytes, Job]) -> list[Batch]:
-    """Group jobs, with the largest last, since they are taken from the end."""
-    batches: list[Batch] = []
-    room = 0
-    for key, job in sorted(jobs.items(), key=lambda item: len(item[1][1])):
-        if room < len(job[1]) or not batches:
-            batches.append([])
-            room = _BATCH
-        batches[-1].append((key, job))
-        room -= len(job[1])
-    return batches
-
-
 class Parsers:
-    """Answers jobs for one scan, and remembers the answers for the next."""
+    """Answers jobs for one scan, and remembers the answers for the next. Each busy worker has a thread."""
 
     def __init__(self, known: dict[bytes, bytes], progress: Callable[[int, int], None] | None = None) -> None:
         self._known = known
         self._progress = progress
         self._most = most_workers()
-        self._done = self._total = 0
+        self._changed = threading.Condition()
+        #: Jobs that no worker has yet, the most urgent first, and their length.
+        self._queue: deque[tuple[bytes, Job]] = deque()
+        self._backlog = 0
+        self._unanswered: set[bytes] = set()
+        self._busy = self._total = 0
+        self._failure: Exception | None = None
         #: The answers that this scan used.
         self.used: dict[bytes, bytes] = {}
         #: Whether a worker died. That may not happen again, so the result is not kept.
@@ -132,70 +117,79 @@ class Parsers:
 
     def warm_up(self) -> None:
         """Have LibCST loaded while the files are being searched."""
-        if not self._known and not _idle_workers():
-            with _borrowed() as worker:
-                worker.tell([("python", "pass")])
+        if not self._known:
+            self.submit([("python", "pass")])
+
+    def submit(self, jobs: Sequence[Job], *, urgent: bool = False) -> list[bytes]:
+        """Start on jobs whose facts will be asked for later, and return their keys."""
+        keys = [hashlib.blake2b(f"{kind} {text}".encode(), digest_size=16).digest() for kind, text in jobs]
+        with self._changed:
+            for key, job in zip(keys, jobs, strict=True):
+                if key not in self._known and key not in self._unanswered:
+                    self._unanswered.add(key)
+                    self._total += 1
+                    self._enqueue(key, job, first=urgent)
+            # Until the caller waits, it needs a processor itself.
+            self._staff(max(self._most - 1, 1))
+        return keys
 
     def run(self, jobs: Sequence[Job]) -> list[Facts]:
-        return self.start(jobs, background=False)()
-
-    def start(self, jobs: Sequence[Job], *, background: bool = True) -> Callable[[], list[Facts]]:
-        """Begin the jobs, and return a function that waits for their facts."""
-        keys = [hashlib.blake2b(f"{kind} {text}".encode(), digest_size=16).digest() for kind, text in jobs]
-        missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in self._known}
-        queue = _batches(missing)
-        self._total += len(missing)
-        count = min(self._most, len(queue) // _WORTH_A_WORKER + 1)
-        # Validation needs no LibCST, so it leaves the worker that has it loaded to others.
-        validates = bool(jobs) and jobs[0][0] == VALIDATE
-        spares = [True] * (count - 1)
-        if background and queue and (not validates or (self._most > 1 and len(queue) > _WORTH_A_WORKER)):
-            spares = [validates, *([] if validates else spares[1:])]
-        threads = [
-            threading.Thread(target=self._drain, args=(queue, each, False), daemon=True) for each in spares
-        ]
-        for thread in threads:
-            thread.start()
-
-        def wait() -> list[Facts]:
+        keys = self.submit(jobs, urgent=True)
+        with self._changed:
             try:
-                if not threads or (
-                    len(threads) < self._most and (_idle_workers() or len(queue) > _WORTH_A_WORKER)
-                ):
-                    self._drain(queue, False, True)
-                for thread in threads:
-                    while thread.is_alive():
-                        thread.join(0.1)
-                        self._report()
-            finally:
-                queue.clear()
-            return [self._facts(key) for key in keys]
+                while not self._failure and not self._unanswered.isdisjoint(keys):
+                    self._staff(self._most)
+                    self._changed.wait(0.1)
+                    if self._progress:
+                        self._progress(self._total - len(self._unanswered), self._total)
+            except BaseException:
+                self._queue.clear()
+                raise
+        if self._failure:
+            raise EnvvarsError(f"a parser process cannot be run: {self._failure}") from self._failure
+        return [self._facts(key) for key in keys]
 
-        return wait
+    def _enqueue(self, key: bytes, job: Job, *, first: bool) -> None:
+        (self._queue.appendleft if first else self._queue.append)((key, job))
+        self._backlog += len(job[1])
 
-    def _drain(self, queue: list[Batch], spare: bool, reports: bool) -> None:
-        while queue:
-            with _borrowed(spare=spare) as worker, suppress(IndexError):
-                while worker.process.poll() is None:
-                    batch = queue.pop()
+    def _staff(self, most: int) -> None:
+        while self._queue and self._busy < min(most, self._backlog // _WORTH_A_WORKER + 1):
+            self._busy += 1
+            threading.Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self) -> None:
+        while batch := self._take():
+            try:
+                with _borrowed() as worker:
                     answers = worker.ask([job for _, job in batch])
-                    done = answers.index(b"") + 1 if b"" in answers else len(batch)
-                    self._known.update(
-                        (key, answer) for (key, _), answer in zip(batch[:done], answers, strict=False)
-                    )
-                    self._done += done
-                    if not answers[done - 1]:
+                    if b"" in answers:
                         worker.stop()
-                        queue += [batch[done:]] if batch[done:] else []
-                    if reports:
-                        self._report()
+            except Exception as error:
+                answers, self._failure = [b""], error
+            # The job that got no answer killed the worker. Those after it get another.
+            done = answers.index(b"") + 1 if b"" in answers else len(batch)
+            with self._changed:
+                for (key, _), answer in zip(batch[:done], answers, strict=False):
+                    self._known[key] = answer
+                    self._unanswered.discard(key)
+                for key, job in batch[done:]:
+                    self._enqueue(key, job, first=True)
+                self._changed.notify_all()
 
-    def _report(self) -> None:
-        if self._progress:
-            self._progress(self._done, self._total)
+    def _take(self) -> list[tuple[bytes, Job]]:
+        """The next jobs for one worker. With none left, its thread is done."""
+        batch, size = [], 0
+        with self._changed:
+            while self._queue and size < _BATCH and not self._failure:
+                batch.append(self._queue.popleft())
+                size += len(batch[-1][1][1])
+            self._backlog -= size
+            self._busy -= not batch
+        return batch
 
     def _facts(self, key: bytes) -> Facts:
-        answer = self._known.get(key)
+        answer = self._known[key]
         if not answer:
             self.crashed = True
             return _DECODER.decode(_CRASHED)

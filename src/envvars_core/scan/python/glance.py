@@ -9,7 +9,6 @@ from collections.abc import Iterator
 _IMPORT = re.compile(rb"import(?:[ \t]*\((?:[^()#]++|#.*+)*+\)|[ \t*\\](?:.*\\\r?\n)*.*)")
 _IMPORT_LEAD = re.compile(rb"(?:^|[;:])\s*(?:from[ \t.][\w. \t\x80-\xff]*?)?c?\Z")
 _PLAIN_IMPORT = re.compile(rb"(?:\nc?import|,)\s+([\w.]+)(?![\w.]|\s+as\b)")
-_FROM_PART = re.compile(rb"\nfrom [^ ]*")
 _DOTTED = re.compile(rb"(?:\.\w+)+")
 _STAR_IMPORT = re.compile(rb"(\w*)\s+c?import\s*\*")
 _FROM_PARENT = re.compile(rb"from\s*\.+\s+c?import")
@@ -53,11 +52,9 @@ def import_statements(data: bytes) -> bytes:
 def import_keys(statements: bytes) -> set[bytes]:
     """The words of some import statements, and keys for the imports that bring more than they name.
 
-    `=pkg` stands for `import pkg`, `*module` for a star import, `.` for `from . import`, and `@name`
-    for what is imported itself, as opposed to what something is imported from.
+    `=pkg` stands for `import pkg`, `*module` for a star import, and `.` for `from . import`.
     """
     keys = set(words(statements))
-    keys.update([b"@" + word for word in words(_FROM_PART.sub(b"", statements))])
     for line in re.findall(rb"\nc?import .*", statements):
         keys.update(b"=" + name.partition(b".")[0] for name in _PLAIN_IMPORT.findall(line))
     if b"*" in statements:
@@ -65,6 +62,14 @@ def import_keys(statements: bytes) -> set[bytes]:
     if _FROM_PARENT.search(statements):
         keys.add(b".")
     return keys
+
+
+def imports_itself(statements: bytes, module: bytes) -> bool:
+    """Whether a module is imported itself, as opposed to something being imported from it."""
+    starts = ((statements.rfind(b"\n", 0, at) + 1, at) for at in occurrences(statements, module))
+    return any(
+        not statements.startswith(b"from", line) or b"import" in statements[line:at] for line, at in starts
+    )
 
 
 def modules_reached(data: bytes, package: bytes) -> set[bytes]:

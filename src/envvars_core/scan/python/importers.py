@@ -3,6 +3,7 @@
 Without it, every name that turns up would cost a search through the whole project.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
@@ -15,19 +16,22 @@ class Importers:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self.keys = cache(self._keys)
+        self.importing_whole = cache(self._importing_whole)
+        self._holders = cache(lambda key: self.having([key]))
         self._attributes = cache(self._find_attributes)
 
     @cached_property
-    def _index(self) -> dict[bytes, set[str]]:
-        sources, index = self._sources, dict[bytes, set[str]]()
+    def _index(self) -> dict[bytes, list[str]]:
+        sources, index = self._sources, defaultdict(list)
         paths = sources.searched.get("python", [])
-        own = {b"=" + encode(part) for path in paths for part in place_of(path).split("/")[:-1]}
+        folders = {path.rpartition("/")[0] for path in paths}
+        own = {b"=" + encode(part) for folder in folders for part in folder.split("/")}
         for path in paths:
             keys = glance.import_keys(sources.imports(path))
             for package in keys & own:
                 keys |= glance.modules_reached(sources.peek(path), package[1:])
             for key in keys:
-                index.setdefault(key, set()).add(path)
+                index[key].append(path)
         return index
 
     def prepare(self) -> None:
@@ -55,8 +59,16 @@ class Importers:
         """The files that import one of the words, those that import a module itself, and all its names."""
         stems = [key for key in keys if key[:1] not in "*="]
         by_name = self.having(words)
-        named = {path for stem in stems for path in by_name & self._index.get(encode(stem), set())}
-        return named, self.having(f"@{stem}" for stem in stems), self.having(k for k in keys if k[:1] == "*")
+        named = {path for stem in stems for path in by_name & self._holders(stem)}
+        whole = {path for stem in stems for path in self.importing_whole(stem)}
+        return named, whole, self.having(key for key in keys if key[:1] == "*")
+
+    def _importing_whole(self, stem: str) -> set[str]:
+        """The files that have a module itself at hand."""
+        found = {
+            p for p in self._holders(stem) if glance.imports_itself(self._sources.imports(p), encode(stem))
+        }
+        return found | self.having([f"@{stem}"])
 
     def holding(self, path: str, words: Iterable[str]) -> dict[str, list[str]]:
         """The files that hold one of some words, and may have it from a module."""

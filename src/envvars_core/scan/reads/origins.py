@@ -16,6 +16,7 @@ from envvars_core.scan.resolve.program import Program
 from envvars_core.scan.resolve.references import References
 from envvars_core.scan.resolve.values import Class, External, Function
 
+_MANY = 50
 _C_GETENV = Signature(name=(0,))
 
 
@@ -26,10 +27,11 @@ def marked_files(program: Program, readers: Sequence[Reader]) -> dict[str, list[
     for family in sorted({language.family for language in LANGUAGES}):
         markers = {word for language in LANGUAGES if language.family == family for word in language.markers}
         shared = bare | {library.marker for library in LIBRARIES if family == "python"}
-        for path, words in program.sources.search(family, markers | shared).items():
+        for path, words in program.sources.stream(family, markers | shared):
             own = program.layout.languages[path].markers
             if words := [word for word in words if word in own or word in shared]:
                 found[path] = words
+                program.expect(piece for word in words for piece in program.file(path).pieces_with(word))
     return found
 
 
@@ -57,7 +59,11 @@ class Origins:
             path: [w for w in words if w in program.layout.languages[path].markers or w in self._bare]
             for path, words in marked.items()
         }
-        pieces = program.marked_pieces(direct)
+        files = [(program.file(path), words) for path, words in direct.items()]
+        pieces = {piece: None for file, words in files for word in words for piece in file.pieces_with(word)}
+        if len(pieces) > _MANY:
+            program.importers.prepare()  # rather than wait idly for the parsers
+        program.load(pieces)
         for node in (node for piece in pieces for node in piece.nodes if node.op is Op.LOOKUP):
             self._environment.lookups[node] = Lookup(node, _C_GETENV)
         # What the user declares comes first, since the first lookup at a node is the one that counts.

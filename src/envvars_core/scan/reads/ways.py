@@ -89,7 +89,7 @@ class Ways:
         for user, used in uses:
             if used not in self._leads_to:
                 continue
-            if user not in self._leads_to and len(self._leads_to) < limits.HANDLES + 4 * len(self._reads):
+            if user not in self._leads_to and len(self._leads_to) < limits.HANDLES + 2 * len(self._reads):
                 self._leads_to[user], new[user] = [], None
             if user in new or user in self._reads:
                 self._leads_to[user].append(used)

@@ -14,7 +14,9 @@ from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.values import (
     ANYTHING,
     UNKNOWN,
+    Class,
     Frame,
+    Instance,
     Picks,
     Thunk,
     Value,
@@ -43,14 +45,14 @@ _CHEAP_CALLS = frozenset(
     }
 )
 _STEPS = 150
-_NEVER_DECIDED = frozenset({Op.UNKNOWN, Op.LOOKUP, Op.IMPORT, Op.LOST, Op.ATTEMPT, Op.MAIN})
+_NEVER_DECIDED = frozenset({Op.UNKNOWN, Op.LOOKUP, Op.LOST, Op.ATTEMPT, Op.MAIN})
 
 
 class Conditions:
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
         self._verdicts: dict[tuple[Node, Frame | None], Values] = {}
-        self._local: dict[Node, bool] = {}
+        self._cheap: dict[tuple[Node, Frame | None, bool], bool] = {}
 
     def verdicts(self, node: Node, frame: Frame | None) -> Values:
         """True, False or UNKNOWN, for each way in which the condition can come out."""
@@ -96,7 +98,7 @@ class Conditions:
                 )
 
     def leaf(self, node: Node, frame: Frame | None) -> Iterable[Value]:
-        if not self.is_local(node):
+        if not self._is_cheap(Thunk(node, frame), passed=False):
             return ANYTHING
         values = self._evaluator.attempt(Thunk(node, frame), _STEPS)
         return [value.holding(self._truth(value)) for value in values]
@@ -112,23 +114,41 @@ class Conditions:
             return True
         return UNKNOWN if (holds := truth(value.data)) is None else holds
 
-    def is_local(self, node: Node) -> bool:
-        if node not in self._local:
-            self._local[node] = False
-            self._local[node] = self._judge(node)
-        return self._local[node]
+    def _is_cheap(self, at: Thunk, *, passed: bool) -> bool:
+        """`passed` says that it is an argument, as which a module's constant is taken at its word."""
+        key = (at.node, at.frame, passed)
+        if key not in self._cheap:
+            self._cheap[key] = False
+            self._cheap[key] = self._judge(at.node, at.frame, passed)
+        return self._cheap[key]
 
-    def _judge(self, node: Node) -> bool:
-        if node.op is Op.NAME:
-            return self._evaluator.names.enclosing(node) is not None
+    def _judge(self, node: Node, frame: Frame | None, passed: bool) -> bool:
+        operands = node.args
+        if node.op is Op.PARAM:
+            argument = frame.arguments.get(str(node.value)) if frame else None
+            return not isinstance(argument, Thunk) or self._is_cheap(argument, passed=True)
+        if node.op in (Op.NAME, Op.IMPORT):
+            return passed or (node.op is Op.NAME and self._evaluator.names.enclosing(node) is not None)
+        if node.op in (Op.EACH, Op.LIST, Op.DICT, Op.FUNCTION):
+            return True
         if node.op is Op.CALL:
             callee, *args = node.args
-            operands = [*callee.args, *args[:1]] if callee.word == "isinstance" else [*callee.args, *args]
-            return callee.word in _CHEAP_CALLS and all(map(self.is_local, operands))
-        if node.op is Op.ATTR:
-            # Any code may set an attribute, but `self`'s are mostly set once.
+            if callee.word not in _CHEAP_CALLS:
+                return False
+            operands = [*callee.args, *(args[:1] if callee.word == "isinstance" else args)]
+        elif node.op is Op.ATTR and node.args[0].op is Op.PARAM:
+            # Any code may set an attribute, but those of an instance that is known are mostly set once.
             receiver = node.scope.receiver
-            return bool(receiver and node.args[0] is receiver.node) or node.args[0].op is Op.EACH
-        if node.op is Op.EACH:
-            return True
-        return node.op not in _NEVER_DECIDED and all(map(self.is_local, node.args))
+            held = (
+                frame.arguments.get(receiver.name)
+                if frame and receiver and receiver.node is node.args[0]
+                else None
+            )
+            data = held.data if isinstance(held, Value) else None
+            cls = data.cls if isinstance(data, Instance) else data
+            return isinstance(cls, Class) and cls.exact
+        elif node.op is Op.ATTR:
+            return node.args[0].op is Op.EACH or (passed and node.args[0].op in (Op.NAME, Op.IMPORT))
+        return node.op not in _NEVER_DECIDED and all(
+            self._is_cheap(Thunk(each, frame), passed=passed) for each in operands
+        )

@@ -11,7 +11,7 @@ from envvars_core.scan.languages import Cut, Language
 from envvars_core.scan.model import Problem
 from envvars_core.scan.native.linking import Linker
 from envvars_core.scan.parsing.facts import Facts
-from envvars_core.scan.parsing.parsers import Parsers
+from envvars_core.scan.parsing.parsers import Job, Parsers
 from envvars_core.scan.parsing.syntax import Op
 from envvars_core.scan.project.layout import Layout
 from envvars_core.scan.python.importers import Importers
@@ -20,7 +20,6 @@ from envvars_core.scan.sources import Sources
 
 _LINE_BREAK = re.compile(r"\\?\n\s*")
 _EXCERPT = 400
-_MANY = 50
 
 
 class Piece:
@@ -226,25 +225,15 @@ class Program:
             self._files[path] = File(self, path, self.layout.languages[path], whole=path in self._whole)
         return self._files[path]
 
+    def expect(self, pieces: Iterable[Piece]) -> None:
+        """Have pieces parsed in the background, since they will be needed."""
+        self.parsers.submit(list(_jobs(pieces).values()))
+
     def load(self, pieces: Iterable[Piece]) -> None:
         """Parse pieces. Asking for many at once lets the workers share them."""
-        wanted = {each: None for piece in pieces for each in (piece.holder, piece) if each and not each.facts}
-        if wanted:
-            jobs = [(piece.file.language.name, piece.file.outline.source(piece.cut)) for piece in wanted]
-            wait = self.parsers.start(jobs, background=len(jobs) > _MANY)
-            if len(jobs) > _MANY:
-                self.importers.prepare()  # rather than wait idly
-            for piece, facts in zip(wanted, wait(), strict=True):
+        if jobs := _jobs(pieces):
+            for piece, facts in zip(jobs, self.parsers.run(list(jobs.values())), strict=True):
                 piece.accept(facts)
-
-    def marked_pieces(self, marked: dict[str, list[str]]) -> list[Piece]:
-        """The pieces of some files that hold some words, parsed."""
-        files = [(self.file(path), words) for path, words in marked.items()]
-        pieces = [
-            *{piece: None for file, words in files for word in words for piece in file.pieces_with(word)}
-        ]
-        self.load(pieces)
-        return pieces
 
     def references(self, paths: Iterable[str], word: str, *, attribute: bool = False) -> list[Node]:
         """Every name, attribute and import in some files that is spelt `word`.
@@ -271,3 +260,9 @@ class Program:
     def report(self, file: File, offset: int, message: str) -> None:
         line = file.position(min(offset, len(file.text.rstrip())))[0]
         self.problems.setdefault(file.path, Problem(path=file.path, line=line, message=message))
+
+
+def _jobs(pieces: Iterable[Piece]) -> dict[Piece, Job]:
+    """The job for each piece that is not parsed yet, with a class's header before its members."""
+    wanted = {each: None for piece in pieces for each in (piece.holder, piece) if each and not each.facts}
+    return {piece: (piece.file.language.name, piece.file.outline.source(piece.cut)) for piece in wanted}

@@ -333,7 +333,7 @@ class References:
             )
             imports = (node for statement in statements for node in statement.nodes if node.op is Op.IMPORT)
             yield from (node for node in imports if str(node.value).endswith(f"{stem}.{node.word}"))
-        for node in self._program.references(sorted(self._program.importers.having([f"@{stem}"])), stem):
+        for node in self._program.references(sorted(self._program.importers.importing_whole(stem)), stem):
             if any(
                 isinstance(v.data, Module) and place in v.data.places for v in self._evaluator.anywhere(node)
             ):
