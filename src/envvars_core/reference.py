@@ -15,6 +15,7 @@ from envvars_core.names import covers, is_family, starred
 from envvars_core.registry.load import load_registry
 from envvars_core.registry.meaning import Meaning, optional_text
 from envvars_core.registry.model import Registry, VariableSpec
+from envvars_core.scan.files import Listing, matcher
 from envvars_core.scan.model import Phase, ScanResult, Variable
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Reference:
     registry: Registry
     scan: ScanResult
     entries: tuple[Entry, ...]
+    listing: Listing = field(repr=False, compare=False)
     #: Whether whatever looks further into the project, as the check does, may use the cache.
     use_cache: bool = field(default=False, repr=False, compare=False)
 
@@ -78,19 +80,21 @@ def load_reference(
 
     root = Path(root)
     registry = load_registry(root)
-    scan = scan_project(root, registry.settings.for_scan(), use_cache=use_cache, progress=progress)
-    return replace(build_reference(root, registry, scan, find_pages(root, registry)), use_cache=use_cache)
+    settings = registry.settings.for_scan()
+    listing = Listing(root, settings)
+    scan = scan_project(root, settings, use_cache=use_cache, progress=progress, listing=listing)
+    reference = build_reference(root, registry, scan, find_pages(root, registry, listing))
+    return replace(reference, listing=listing, use_cache=use_cache)
 
 
-def find_pages(root: Path, registry: Registry) -> Sequence["Documented"]:
+def find_pages(root: Path, registry: Registry, listing: Listing) -> Sequence["Documented"]:
     """The hand-written documentation that counts. Once there is a registry, only what is asked for."""
     globs = registry.settings.documented_in
     if globs == () or (globs is None and registry.exists):
         return ()
     from envvars_core.documents.find import find_documented, is_document
-    from envvars_core.scan.files import list_files, matcher
 
-    paths = [path for path in list_files(root, registry.settings.for_scan()) if is_document(path)]
+    paths = filter(is_document, listing.files)
     if globs is None:
         return find_documented(root, paths, directives_only=True)
     return find_documented(root, filter(matcher(globs), paths))
@@ -119,7 +123,7 @@ def build_reference(
     for name in sorted([*registry.variables, *unregistered]):
         entry = _merge(name, registry, found)
         entries.append(_with_page(entry, page_of[starred(name)]) if starred(name) in page_of else entry)
-    return Reference(root, registry, scan, tuple(entries))
+    return Reference(root, registry, scan, tuple(entries), Listing(root, registry.settings.for_scan()))
 
 
 class _Names:

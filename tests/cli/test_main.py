@@ -125,3 +125,12 @@ def test_file_given_as_path_is_pointed_to_its_flag(project, command, flag):
     outcome = envvars(project({".env": ""}), command, ".env")
     assert outcome.status == 2
     assert f"help: write `{flag} .env`" in outcome.err
+
+
+def test_check_lists_each_folder_once(project, monkeypatch):
+    registry = '[settings]\nprefixes = ["A_"]\ndocumented_in = ["*.md"]\n[options."app.Config"]\n'
+    root = project({"app.py": "class Config: ...", "README.md": "A_GONE", "envvars.toml": registry})
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda folder: listed.append(folder) or scandir(folder))
+    assert "unknown-mention" in envvars(root, "check", "--no-cache").out
+    assert len(listed) == 1

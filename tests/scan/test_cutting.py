@@ -8,6 +8,7 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 
 from envvars_core.scan.analysis import analyse
 from envvars_core.scan.api import room_to_work, source_stamps
+from envvars_core.scan.files import Listing
 from envvars_core.scan.languages import BY_NAME
 from envvars_core.scan.model import PRODUCT_PHASES, ScanSettings
 from envvars_core.scan.parsing.parsers import Parsers
@@ -51,7 +52,7 @@ def root(tmp_path_factory):
 def analysed(root, whole):
     settings = ScanSettings()
     with room_to_work():
-        sources = Sources(root, source_stamps(root, settings, []))
+        sources = Sources(root, source_stamps(Listing(root, settings)))
         return analyse(sources, Parsers({}), settings, PRODUCT_PHASES, whole)
 
 

@@ -17,10 +17,8 @@ from envvars_core.extend.edit import render_registry
 from envvars_core.names import is_family
 from envvars_core.reference import Reference, build_reference
 from envvars_core.registry.load import load_registry
-from envvars_core.registry.model import Registry
 from envvars_core.root import REGISTRY_FILE
 from envvars_core.scan.api import scan_project
-from envvars_core.scan.files import list_files
 
 Format = Literal["markdown", "rst"]
 
@@ -48,7 +46,7 @@ def adopt(
     code = build_reference(root, registry, scan)
     prefixes = registry.settings.prefixes or propose_prefixes(code)
 
-    documents = _documents(root, registry)
+    documents = _documents(code)
     found = best_of_each(find_documented(root, documents), code)
     pages = [page for page in found if deserves_entry(page, code)]
     markup = registry.settings.description_format if registry.settings_path else _format(pages, documents)
@@ -81,10 +79,10 @@ def _refuse_to_overwrite(root: Path) -> None:
         )
 
 
-def _documents(root: Path, registry: Registry) -> list[str]:
+def _documents(code: Reference) -> list[str]:
     # The usual `.env*` in a .gitignore hides the example file too, though that one is committed.
-    examples = filter(is_dotenv_example, os.listdir(root))
-    return sorted({*filter(is_document, list_files(root, registry.settings.for_scan())), *examples})
+    examples = filter(is_dotenv_example, os.listdir(code.root))
+    return sorted({*filter(is_document, code.listing.files), *examples})
 
 
 def _format(pages: Sequence[Documented], documents: Sequence[str]) -> Format:

@@ -24,5 +24,6 @@ def add_missing_entries(reference: Reference, findings: Iterable[Finding]) -> tu
         )
     extend_registry(reference.root, entries)
     registry = load_registry(reference.root)
-    fixed = build_reference(reference.root, registry, reference.scan, find_pages(reference.root, registry))
+    pages = find_pages(reference.root, registry, reference.listing)
+    fixed = build_reference(reference.root, registry, reference.scan, pages)
     return fixed, [entry.name for entry in entries]

@@ -16,7 +16,6 @@ from envvars_core.check.namesakes import find_namesakes, read_if_it_holds
 from envvars_core.entries import Place
 from envvars_core.names import covers, is_family, nearest, starred
 from envvars_core.reference import Reference
-from envvars_core.scan.files import walk
 
 _PAGE_ENDINGS = (
     *(
@@ -54,7 +53,7 @@ def unknown_mention(reference: Reference) -> Iterator[Finding]:
     settings = reference.registry.settings
     if not settings.prefixes or reference.scan.problems:
         return
-    files = dict(walk(reference.root, settings.for_scan(), []))
+    files = dict(reference.listing.files)
     pages = {path: files.pop(path) for path in sorted(filter(_is_page, files))}
     reader = _Reader(reference)
     suspects = list(reader.in_descriptions())

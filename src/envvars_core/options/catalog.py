@@ -12,6 +12,7 @@ from msgspec import Struct
 from envvars_core.options.model import ClassId, ConfigClass, Miss
 from envvars_core.scan.api import source_stamps
 from envvars_core.scan.cache import Cache
+from envvars_core.scan.files import Listing
 from envvars_core.scan.model import ScanSettings
 from envvars_core.scan.sources import digest, read_source
 
@@ -31,17 +32,20 @@ class _Record(Struct, array_like=True):
 class Catalog:
     """Answers for one state of the project's files."""
 
-    def __init__(self, root: Path, settings: ScanSettings, *, use_cache: bool = True) -> None:
+    def __init__(
+        self, root: Path, settings: ScanSettings, *, use_cache: bool = True, listing: Listing | None = None
+    ) -> None:
         self.root = root
         self._settings = settings
         self._use_cache = use_cache
+        self._listing = listing or Listing(root, settings)
         self._answers: dict[str | ClassId, ConfigClass | Miss] = {}
         self._digests: dict[str, bytes] = {}
 
     @cached_property
     def paths(self) -> list[str]:
         """The project's source files."""
-        return list(source_stamps(self.root, self._settings, []))
+        return list(source_stamps(self._listing))
 
     def get(self, wanted: str | ClassId) -> ConfigClass | Miss:
         """The class with a dotted name, or at a known place."""

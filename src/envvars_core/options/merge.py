@@ -68,7 +68,10 @@ class Options:
         self._reference = reference
         self._registry = reference.registry
         self.catalog = Catalog(
-            reference.root, self._registry.settings.for_scan(), use_cache=reference.use_cache
+            reference.root,
+            self._registry.settings.for_scan(),
+            use_cache=reference.use_cache,
+            listing=reference.listing,
         )
 
     @cached_property

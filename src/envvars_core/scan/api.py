@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from envvars_core.scan import cache, files, limits
+from envvars_core.scan import cache, limits
+from envvars_core.scan.files import Listing
 from envvars_core.scan.languages import ENDINGS, MANIFESTS
-from envvars_core.scan.model import PRODUCT_PHASES, Phase, Problem, ScanResult, ScanSettings
+from envvars_core.scan.model import PRODUCT_PHASES, Phase, ScanResult, ScanSettings
 from envvars_core.scan.sources import Sources
 
 Progress = Callable[[int, int], None]
@@ -24,26 +25,27 @@ def scan_project(
     all_phases: bool = False,
     use_cache: bool = True,
     progress: Progress | None = None,
+    listing: Listing | None = None,
 ) -> ScanResult:
     """Find every read under a root. `progress` gets the pieces parsed so far, and those asked for."""
-    problems: list[Problem] = []
-    stamps = source_stamps(root, settings, problems)
+    listing = listing or Listing(root, settings)
+    stamps = source_stamps(listing)
     store = cache.Cache(root, (settings, all_phases)) if use_cache else None
     result = store and store.result(stamps)
     if not result:
         phases = get_args(Phase) if all_phases else PRODUCT_PHASES
         result = _scan_afresh(Sources(root, stamps), settings, phases, stamps, store, progress)
-    if problems:
+    if problems := listing.problems:
         result = replace(
             result, problems=tuple(sorted((*result.problems, *problems), key=lambda each: each.path))
         )
     return result
 
 
-def source_stamps(root: Path, settings: ScanSettings, problems: list[Problem]) -> dict[str, str]:
+def source_stamps(listing: Listing) -> dict[str, str]:
     """The project's source files and manifests, sorted, each with its stamp."""
     now = time.time_ns()
-    entries = files.walk(root, settings, problems)
+    entries = listing.files.items()
     wanted = ((path, entry) for path, entry in entries if path.endswith(ENDINGS) or entry.name in MANIFESTS)
     return dict(sorted((path, cache.stamp(entry, now)) for path, entry in wanted))
 

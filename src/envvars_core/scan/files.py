@@ -7,7 +7,8 @@ one that leaves it leads to something that is not part of the project.
 import fnmatch
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from envvars_core.errors import EnvvarsError
@@ -37,12 +38,22 @@ def matcher(globs: Sequence[str]) -> Matcher:
     return pathspec.GitIgnoreSpec.from_lines(globs).match_file
 
 
-def list_files(root: Path, settings: ScanSettings) -> list[str]:
-    """Every file of the project, of any type, sorted."""
-    return sorted(path for path, _ in walk(root, settings, []))
+class Listing:
+    """A project's files, walked when first asked for. Whatever needs them shares the one walk."""
+
+    def __init__(self, root: Path, settings: ScanSettings) -> None:
+        self._root = root
+        self._settings = settings
+        #: The folders that the walk could not list.
+        self.problems: list[Problem] = []
+
+    @cached_property
+    def files(self) -> Mapping[str, os.DirEntry[str]]:
+        """Every file, of any type, by its path and in no set order."""
+        return dict(_walk(self._root, self._settings, self.problems))
 
 
-def walk(
+def _walk(
     root: Path, settings: ScanSettings, problems: list[Problem]
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Yield the project's regular files in no set order. Folders that can't be listed join `problems`."""
