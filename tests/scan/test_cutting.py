@@ -14,6 +14,7 @@ from envvars_core.scan.model import PRODUCT_PHASES, ScanSettings
 from envvars_core.scan.parsing.parsers import Parsers
 from envvars_core.scan.parsing.syntax import Op
 from envvars_core.scan.parsing.worker import work
+from envvars_core.scan.python.cutting import PythonOutline
 from envvars_core.scan.sources import Sources
 
 STATEMENTS = [
@@ -38,6 +39,11 @@ STATEMENTS = [
     "for n in 'M', 'O':\n    os.getenv(n)\nelse:\n    N = 'P'",
     "def g():\n    global N\n    N = 'Q'",
     "a = 1; b = os.getenv('R'); c = lambda: (b)",
+    "def outer(p):\n    e = os.environ\n    @deco(os.getenv('S'))\n    def one(\n        n,\n"
+    "    ):  # note\n        return e.get(p + n)\n    # between\n    def two(env=e): return env['T']\n"
+    "    def three():\n        return int(v)\n    v = os.getenv('U')\n    return one('V'), one",
+    "outer('W')[1]('X')",
+    "class Z:\n    def m(self):\n        def name():\n            return 'Y'\n        return os.getenv(name())",
     "# it's a comment (",
     "\f",
 ]
@@ -47,6 +53,13 @@ modules = st.lists(st.sampled_from(STATEMENTS), max_size=12).map(lambda each: "\
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     return tmp_path_factory.mktemp("cutting")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def every_function_is_long():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(PythonOutline, "long_function", 8)
+        yield
 
 
 def analysed(root, whole):

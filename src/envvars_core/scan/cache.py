@@ -119,7 +119,7 @@ class Cache:
         seen, checksum = record.glanced.get(path, ([], None))
         if checksum is not None and users_checksum(data, seen) != checksum:
             return True
-        keys, family = glance.import_keys(imports), language and language.family
+        keys, family = set[bytes]().union(*glance.imported(imports)), language and language.family
 
         def sought(searches: list[Search]) -> set[str]:
             return {

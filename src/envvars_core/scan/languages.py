@@ -22,6 +22,8 @@ class Cut:
     defines: str | None = None
     #: For a class that is cut further: where its header ends and its members begin.
     members_from: int | None = None
+    #: For a long function: the functions inside it, which are translated apart and only if needed.
+    inner: tuple["Cut", ...] = ()
     #: Whether it is compiled only for tests.
     test: bool = False
 
@@ -57,7 +59,7 @@ class FrontEnd(Protocol):
         """Return a BLOCK of top-level statements, or raise ParseError."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     name: str
     module: str
@@ -118,4 +120,7 @@ ENDINGS = tuple(ending for language in LANGUAGES for ending in language.endings)
 
 
 def language_of(path: str) -> Language | None:
-    return next((language for language in LANGUAGES if path.endswith(language.endings)), None)
+    for language in LANGUAGES:
+        if path.endswith(language.endings):
+            return language
+    return None

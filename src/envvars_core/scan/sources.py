@@ -20,7 +20,7 @@ from envvars_core.scan.model import Problem
 from envvars_core.scan.python import glance
 
 _CODING = re.compile(rb"(?:[ \t\f]*(?:#.*)?\r?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
-_STEMS = ("environ", "getenv", "envvar")
+_STEMS = ("env",)
 #: Bytes kept in memory. Past that, files are read again when a search needs them.
 _KEPT = 128 * 1024 * 1024
 
@@ -30,7 +30,7 @@ class Search(Struct, frozen=True, array_like=True):
 
     family: str
     words: tuple[str, ...]
-    #: If given, only Python files that have one of these `glance.import_keys` are searched.
+    #: If given, only Python files that have one of these in `glance.imported` are searched.
     importing: tuple[str, ...] | None = None
 
     def applies(self, keys: set[bytes]) -> bool:

@@ -25,7 +25,7 @@ Job = tuple[str, str]
 
 _START = "import sys; sys.path.append(sys.argv[1]); from envvars_core.scan.parsing.worker import main; main()"
 #: Characters that go to a worker at once. A thread that sent each job alone would mostly wait for its turn.
-_BATCH = 40_000
+_BATCH = 24_000
 #: Characters that one worker gets through in the time it takes to start another.
 _WORTH_A_WORKER = 250_000
 _CRASHED = msgspec.msgpack.encode(Facts(error="the parser crashed on it"))

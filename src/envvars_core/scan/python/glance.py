@@ -11,7 +11,8 @@ _IMPORT_LEAD = re.compile(rb"(?:^|[;:])\s*(?:from[ \t.][\w. \t\x80-\xff]*?)?c?\Z
 _PLAIN_IMPORT = re.compile(rb"(?:\nc?import|,)\s+([\w.]+)(?![\w.]|\s+as\b)")
 _DOTTED = re.compile(rb"(?:\.\w+)+")
 _STAR_IMPORT = re.compile(rb"(\w*)\s+c?import\s*\*")
-_FROM_PARENT = re.compile(rb"from\s*\.+\s+c?import")
+_FROM_PART = re.compile(rb"\nfrom\s*+(?:[^\s.]*+\.)*+([^\s]*)")
+_PLAIN_LINE = re.compile(rb"\nc?import .*")
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 _WORDS_ONLY = bytes(byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in range(256))
 _FUNCTION = re.compile(rb"[ \t]*(?:async +)?(?:def +|cp?def +(?!class\b)[^(=\n]*?)(\w+) *[(\[]")
@@ -49,38 +50,25 @@ def import_statements(data: bytes) -> bytes:
     return b"\n".join(parts)
 
 
-def import_keys(statements: bytes) -> set[bytes]:
-    """The words of some import statements, and keys for the imports that bring more than they name.
+def imported(statements: bytes) -> tuple[set[bytes], set[bytes]]:
+    """The modules that some statements import from, by their last part, and the words that they import.
 
-    `=pkg` stands for `import pkg`, `*module` for a star import, and `.` for `from . import`.
+    Among the first, `=pkg` stands for `import pkg`, `*module` for a star import, and `.` for `from .`.
     """
-    keys = set(words(statements))
-    for line in re.findall(rb"\nc?import .*", statements):
-        keys.update(b"=" + name.partition(b".")[0] for name in _PLAIN_IMPORT.findall(line))
+    parts = _FROM_PART.split(statements)
+    modules = {name or b"." for name in parts[1::2]}
+    for line in _PLAIN_LINE.findall(statements):
+        modules.update(b"=" + name.partition(b".")[0] for name in _PLAIN_IMPORT.findall(line))
     if b"*" in statements:
-        keys.update(b"*" + name for name in _STAR_IMPORT.findall(statements))
-    if _FROM_PARENT.search(statements):
-        keys.add(b".")
-    return keys
+        modules.update(b"*" + name for name in _STAR_IMPORT.findall(statements))
+    return modules, set(words(b" ".join(parts[::2])))
 
 
-def imports_itself(statements: bytes, module: bytes) -> bool:
-    """Whether a module is imported itself, as opposed to something being imported from it."""
-    starts = ((statements.rfind(b"\n", 0, at) + 1, at) for at in occurrences(statements, module))
-    return any(
-        not statements.startswith(b"from", line) or b"import" in statements[line:at] for line, at in starts
-    )
-
-
-def modules_reached(data: bytes, package: bytes) -> set[bytes]:
-    """The `@` keys for what a file reaches through a package's name: `pkg.module.name`."""
-    chains = (_DOTTED.match(data, at + len(package)) for at in occurrences(data, package))
-    return {
-        b"@" + name
-        for chain in chains
-        if chain and not data.endswith(b"from " + package, 0, chain.start())
-        for name in chain[0].split(b".")
-    }
+def reached_through(data: bytes, package: bytes) -> set[bytes]:
+    """The words that a file reaches through a package's name: `pkg.module.name`."""
+    starts = (at for at in occurrences(data, package) if not data.endswith(b"from ", 0, at))
+    chains = (_DOTTED.match(data, at + len(package)) for at in starts)
+    return {name for chain in chains if chain for name in chain[0].split(b".")}
 
 
 def attributes_of(data: bytes, statements: bytes, module: bytes) -> set[bytes]:

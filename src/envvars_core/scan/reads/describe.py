@@ -20,7 +20,7 @@ from envvars_core.scan.resolve.values import GAP, UNKNOWN, Thunk
 
 _LITERAL_TYPES: dict[type, ValueType] = {bool: "bool", int: "int", float: "float", tuple: "list"}
 # No system allows `=` in a name, and `*` stands for a family.
-_NAME = re.compile(r"[^=*\n]+")
+_NAME = re.compile(r"[^=*]+")
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from envvars_core.scan.resolve.program import Program
 from envvars_core.scan.resolve.references import References
 from envvars_core.scan.resolve.values import Class, External, Function
 
-_MANY = 50
+_MANY = 20
 _C_GETENV = Signature(name=(0,))
 
 
@@ -24,8 +24,9 @@ def marked_files(program: Program, readers: Sequence[Reader]) -> dict[str, list[
     """The files that may read the environment directly, each with the words that say so."""
     bare = {reader.function for reader in readers if "." not in reader.function}
     found: dict[str, list[str]] = {}
-    for family in sorted({language.family for language in LANGUAGES}):
-        markers = {word for language in LANGUAGES if language.family == family for word in language.markers}
+    present = set(program.layout.languages.values())
+    for family in dict.fromkeys(language.family for language in LANGUAGES):
+        markers = {word for language in present if language.family == family for word in language.markers}
         shared = bare | {library.marker for library in LIBRARIES if family == "python"}
         for path, words in program.sources.stream(family, markers | shared):
             own = program.layout.languages[path].markers
@@ -59,16 +60,15 @@ class Origins:
             path: [w for w in words if w in program.layout.languages[path].markers or w in self._bare]
             for path, words in marked.items()
         }
-        files = [(program.file(path), words) for path, words in direct.items()]
-        pieces = {piece: None for file, words in files for word in words for piece in file.pieces_with(word)}
-        if len(pieces) > _MANY:
-            program.importers.prepare()  # rather than wait idly for the parsers
-        program.load(pieces)
-        for node in (node for piece in pieces for node in piece.nodes if node.op is Op.LOOKUP):
-            self._environment.lookups[node] = Lookup(node, _C_GETENV)
+        if len(direct) > _MANY:
+            program.importers.prepare()  # while the parsers catch up
         # What the user declares comes first, since the first lookup at a node is the one that counts.
         self._follow_declared()
         for path, words in direct.items():
+            pieces = {piece: None for word in words for piece in program.file(path).pieces_with(word)}
+            program.load(pieces)
+            for node in (node for piece in pieces for node in piece.nodes if node.op is Op.LOOKUP):
+                self._environment.lookups[node] = Lookup(node, _C_GETENV)
             for node in (node for word in words for node in program.references([path], word)):
                 for label in self._labels(node):
                     self._environment.follow(node, label)

@@ -25,6 +25,7 @@ Handle = tuple[str, str]
 
 def handles(piece: Piece) -> set[str]:
     """The names by which other code can set a piece's code going."""
+    piece = piece.around or piece
     cut, holder, code = piece.cut, piece.holder, piece.file.outline.code
     assigned = _ASSIGNED.match(code, cut.start, cut.end)
     own = (

@@ -67,7 +67,7 @@ class Node:
     @property
     def defined(self) -> Scope:
         """The scope of a FUNCTION or CLASS."""
-        return self.scope.piece.scopes[int(self.value or 0)]
+        return self.scope.piece.scope(int(self.value or 0))
 
     def span_of(self, operand: int) -> Span:
         """Where an operand is written."""
@@ -136,7 +136,12 @@ class Scope:
     def owner(self) -> Scope | None:
         """The class in whose body a statement or function stands."""
         statement = self if self.kind == "statement" else self.parent
-        if statement and statement.kind == "statement":
+        if (
+            statement
+            and statement.kind == "statement"
+            and statement.parent
+            and statement.parent.kind == "class"
+        ):
             return statement.parent
         return None
 

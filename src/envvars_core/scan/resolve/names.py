@@ -32,8 +32,8 @@ class Names:
         name, scope = str(node.value), node.scope
         if (
             scope.kind == "statement"
-            and scope.parent
-            and (found := scope.parent.members.value(name, scope.start))
+            and scope.owner
+            and (found := scope.owner.members.value(name, scope.start))
         ):
             return found
         function = scope.outer if scope.kind == "function" else scope.function

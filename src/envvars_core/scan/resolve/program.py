@@ -26,7 +26,7 @@ class Piece:
     def __init__(self, file: File, cut: Cut, holder: Piece | None) -> None:
         self.file = file
         self.cut = cut
-        #: The header of the class that it is a member of.
+        #: The header of the class that it is a member of, or the function that it was cut out of.
         self.holder = holder
         self.facts: Facts | None = None
         self.scopes: list[Scope] = []
@@ -34,9 +34,13 @@ class Piece:
 
     @cached_property
     def members(self) -> list[Piece]:
-        if self.cut.members_from is None:
-            return []
-        return [Piece(self.file, cut, self) for cut in self.file.outline.cuts(self.cut)]
+        cuts = self.cut.inner if self.cut.members_from is None else self.file.outline.cuts(self.cut)
+        return [Piece(self.file, cut, self) for cut in cuts]
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The names that it may define or change."""
+        return set(self.file.outline.names(self.cut))
 
     @cached_property
     def references(self) -> dict[str, list[Node]]:
@@ -51,6 +55,11 @@ class Piece:
     def statements(self) -> list[Scope]:
         """Its outermost scopes."""
         return [scope for scope in self.scopes if not scope.parent or scope.parent.piece is not self]
+
+    @property
+    def around(self) -> Piece | None:
+        """The function that it was cut out of."""
+        return self.holder if self.holder and self.holder.cut.inner else None
 
     @property
     def is_test(self) -> bool:
@@ -75,12 +84,32 @@ class Piece:
         return next((pair for pair in around if pair[1].start <= offset < pair[1].end), None)
 
     def accept(self, facts: Facts) -> None:
-        header = next((s for s in self.holder.scopes if s.kind == "class"), None) if self.holder else None
+        around = self.holder.scopes if self.holder else []
+        parent = next((scope for scope in around if scope.kind != "statement" and scope.name), None)
         self.facts = facts
-        self.scopes, self.nodes = link(facts, self, header)
+        self.scopes, self.nodes = link(facts, self, parent)
         for scope in self.scopes:
             if scope.kind == "class":
                 scope.members = Namespace(self.file, self if self.cut.members_from else scope)
+        if parent and parent.kind == "function":
+            self._replace_stub(parent)
+
+    def _replace_stub(self, around: Scope) -> None:
+        """Make the function that stands in for this piece, in the one around it, lead here."""
+        whole = next((scope for scope in self.scopes if scope.kind == "function" and scope.name), None)
+        for stub in around.children if whole else ():
+            if whole and stub.start == whole.start:
+                whole.node = stub.node
+                around.piece.scopes[around.piece.scopes.index(stub)] = whole
+
+    def scope(self, index: int) -> Scope:
+        """One of its scopes. A function that was left out is parsed now."""
+        stub = self.scopes[index]
+        if self.cut.inner and stub.piece is self:
+            self.file.program.load(
+                each for each in self.members if each.cut.start <= stub.start < each.cut.end
+            )
+        return self.scopes[index]
 
 
 class Namespace:
@@ -95,13 +124,11 @@ class Namespace:
     def _pieces(self) -> list[Piece]:
         return self._body.members if isinstance(self._body, Piece) else self._file.pieces
 
-    @cached_property
-    def _index(self) -> dict[str, list[Piece]]:
-        index: dict[str, list[Piece]] = {}
-        for piece in self._pieces:
-            for name in set(self._file.outline.names(piece.cut)):
-                index.setdefault(name, []).append(piece)
-        return index
+    def _may_bind(self, name: str) -> list[Piece]:
+        # A front end may make names up, but one that is an identifier must stand in the code.
+        code, word = self._file.outline.code, name if name.isidentifier() else ""
+        pieces = (p for p in self._pieces if p.cut.defines or code.find(word, p.cut.start, p.cut.end) >= 0)
+        return [piece for piece in pieces if name in piece.names]
 
     def _load(self, pieces: Collection[Piece]) -> list[Scope]:
         self._file.program.load(pieces)
@@ -111,7 +138,7 @@ class Namespace:
         """The statements that assign or annotate a name, in order."""
         if name not in self._binding:
             body = self._body
-            found = body.children if isinstance(body, Scope) else self._load(self._index.get(name, []))
+            found = body.children if isinstance(body, Scope) else self._load(self._may_bind(name))
             self._binding[name] = [
                 each for each in found if name in each.bindings or name in each.annotations
             ]
@@ -188,7 +215,7 @@ class File:
             if offset >= pieces[index - 1].cut.end:
                 break
             found = pieces[index - 1]
-            if found.cut.members_from is None or offset < found.cut.members_from:
+            if not found.cut.inner and (found.cut.members_from is None or offset < found.cut.members_from):
                 break
             pieces = found.members
         return found
@@ -201,7 +228,9 @@ class File:
             for at in self.offsets(word)
             if not attribute or code[max(at - 80, 0) : at].rstrip()[-1:] in ".>:\"'"
         ]
-        return list(dict.fromkeys(filter(None, map(self.piece_at, offsets))))
+        pieces = dict.fromkeys(filter(None, map(self.piece_at, offsets)))
+        # An inner function's decorators run in the function around it.
+        return list({each: None for piece in pieces for each in (piece.around, piece) if each})
 
 
 class Program:
@@ -264,5 +293,6 @@ class Program:
 
 def _jobs(pieces: Iterable[Piece]) -> dict[Piece, Job]:
     """The job for each piece that is not parsed yet, with a class's header before its members."""
-    wanted = {each: None for piece in pieces for each in (piece.holder, piece) if each and not each.facts}
+    lines = ((piece.around and piece.around.holder, piece.holder, piece) for piece in pieces)
+    wanted = {each: None for line in lines for each in line if each and not each.facts}
     return {piece: (piece.file.language.name, piece.file.outline.source(piece.cut)) for piece in wanted}

@@ -135,10 +135,10 @@ class References:
         ):
             return []
         paths = self._program.sources.search("python", [name])
-        assigned = re.compile(rf"\n[ \t]+({re.escape(name)})\s*(?::[^=\n]+)?=")
         files = [self._program.file(path) for path in paths] if len(paths) <= 4 * _RARE else []
+        places = ((file, at) for file in files for at in file.offsets(name))
         found = (
-            file.piece_at(each.start(1)) for file in files for each in assigned.finditer(file.outline.code)
+            file.piece_at(at) for file, at in places if _ASSIGNS.match(file.outline.code, at + len(name))
         )
         pieces = [piece for piece in found if piece and piece.holder and not piece.cut.defines]
         self._program.load(pieces)
@@ -169,7 +169,14 @@ class References:
         """The NAME nodes in its own file that refer to a node."""
         scope = node.scope
         if scope.kind == "function" and name not in scope.shared:
-            candidates = scope.piece.references.get(name, [])
+            piece = scope.piece
+            inner = (
+                [each for each in node.file.pieces_with(name) if each.around is piece]
+                if piece.cut.inner
+                else []
+            )
+            self._program.load(inner)
+            candidates = [use for each in (piece, *inner) for use in each.references.get(name, ())]
         else:
             candidates = self._program.references([node.file.path], name)
         return (each for each in candidates if each.op is Op.NAME and node in self._names.bindings(each))
@@ -327,13 +334,13 @@ class References:
         """The attributes read on a module, which its `__getattr__` may have to answer."""
         place = place_of(file.path)
         stem = place.rpartition("/")[2]
-        for path in sorted(self._program.importers.having([stem])):
+        for path in sorted(self._program.importers.importing_from([stem])):
             statements = self._program.file(path).names.matching(
                 re.compile(rf"\b{re.escape(stem)} +import\b")
             )
             imports = (node for statement in statements for node in statement.nodes if node.op is Op.IMPORT)
             yield from (node for node in imports if str(node.value).endswith(f"{stem}.{node.word}"))
-        for node in self._program.references(sorted(self._program.importers.importing_whole(stem)), stem):
+        for node in self._program.references(sorted(self._program.importers.importing([stem])), stem):
             if any(
                 isinstance(v.data, Module) and place in v.data.places for v in self._evaluator.anywhere(node)
             ):
@@ -341,6 +348,7 @@ class References:
                 yield from (user for holder in holders for user in holder.users if user.op is Op.ATTR)
 
 
+_ASSIGNS = re.compile(r"\s*(?::[^=\n]+)?=")
 _CLASS_METHOD = re.compile(r"\bcls\(")
 _ANY = re.compile(r"\bself\b")
 
