@@ -77,13 +77,15 @@ def _scan_afresh(
 
 @contextmanager
 def room_to_work() -> Iterator[None]:
-    """Allow deep recursion, and keep the collector from walking a graph that only grows."""
-    depth, collecting = sys.getrecursionlimit(), gc.isenabled()
+    """Allow deep recursion, keep the collector off a graph that only grows, and feed the parsers promptly."""
+    depth, interval, collecting = sys.getrecursionlimit(), sys.getswitchinterval(), gc.isenabled()
     sys.setrecursionlimit(max(depth, limits.RECURSION))
+    sys.setswitchinterval(min(interval, 0.0005))
     gc.disable()
     try:
         yield
     finally:
         sys.setrecursionlimit(depth)
+        sys.setswitchinterval(interval)
         if collecting:
             gc.enable()

@@ -19,15 +19,15 @@ import msgspec
 
 from envvars_core.errors import EnvvarsError
 from envvars_core.scan.parsing.facts import Facts
-from envvars_core.scan.parsing.worker import receive, send
+from envvars_core.scan.parsing.worker import VALIDATE, receive, send
 
 Job = tuple[str, str]
 
 _START = "import sys; sys.path.append(sys.argv[1]); from envvars_core.scan.parsing.worker import main; main()"
 #: Characters that go to a worker at once. A thread that sent each job alone would mostly wait for its turn.
-_BATCH = 24_000
+_BATCH = 16_000
 #: Characters that one worker gets through in the time it takes to start another.
-_WORTH_A_WORKER = 250_000
+_WORTH_A_WORKER = 400_000
 _CRASHED = msgspec.msgpack.encode(Facts(error="the parser crashed on it"))
 _DECODER = msgspec.msgpack.Decoder(Facts)
 
@@ -96,6 +96,11 @@ def most_workers() -> int:
     return int(wanted)
 
 
+def _cost(job: Job) -> int:
+    """The work in a job, counted in characters for LibCST."""
+    return len(job[1]) // (8 if job[0] == VALIDATE else 1)
+
+
 class Parsers:
     """Answers jobs for one scan, and remembers the answers for the next. Each busy worker has a thread."""
 
@@ -104,7 +109,7 @@ class Parsers:
         self._progress = progress
         self._most = most_workers()
         self._changed = threading.Condition()
-        #: Jobs that no worker has yet, the most urgent first, and their length.
+        #: Jobs that no worker has yet, the most urgent first, and their cost.
         self._queue: deque[tuple[bytes, Job]] = deque()
         self._backlog = 0
         self._unanswered: set[bytes] = set()
@@ -151,7 +156,7 @@ class Parsers:
 
     def _enqueue(self, key: bytes, job: Job, *, first: bool) -> None:
         (self._queue.appendleft if first else self._queue.append)((key, job))
-        self._backlog += len(job[1])
+        self._backlog += _cost(job)
 
     def _staff(self, most: int) -> None:
         while self._queue and self._busy < min(most, self._backlog // _WORTH_A_WORKER + 1):
@@ -183,7 +188,7 @@ class Parsers:
         with self._changed:
             while self._queue and size < _BATCH and not self._failure:
                 batch.append(self._queue.popleft())
-                size += len(batch[-1][1][1])
+                size += _cost(batch[-1][1])
             self._backlog -= size
             self._busy -= not batch
         return batch

@@ -174,14 +174,12 @@ class Trails:
         """Whether a name is only that of a base class, which is never made and did not set it itself."""
         for chosen in trail.selves.values():
             cls = chosen.cls
-            if (
-                not chosen.site
-                and len(self._references.family(cls)) > 1
-                and not self._references.constructions(cls)
-            ):
-                supplied = any(isinstance(need, Node) and need.scope.owner is cls for need in name.needs)
-                if GAP in str(name.data) or not (supplied or self._is_complete(cls, trail)):
-                    return True
+            supplied = any(isinstance(need, Node) and need.scope.owner is cls for need in name.needs)
+            if chosen.site or len(self._references.family(cls)) == 1:
+                continue
+            is_own = GAP not in str(name.data) and (supplied or self._is_complete(cls, trail))
+            if not is_own and not self._references.constructions(cls):
+                return True
         return False
 
     @staticmethod
