@@ -351,6 +351,15 @@ def test_each_project_uses_its_own_module(project):
     ]
 
 
+def test_wrapper_belongs_to_its_own_project_among_namesakes(project):
+    files = {}
+    for side in "ab":
+        files[f"{side}/pyproject.toml"] = files[f"{side}/pkg/__init__.py"] = ""
+        files[f"{side}/pkg/env.py"] = f"import os\ndef get(n): return os.getenv('{side}' + n)"
+        files[f"{side}/pkg/use.py"] = f"from pkg.env import get\nget('{side}')"
+    assert names(scan(project(files))) == "aa bb"
+
+
 def test_read_is_at_the_call_that_supplies_the_name(project):
     source = "def inner(n): return os.getenv(n)\ndef outer(n): return inner(n)\nx = outer('A')"
     (read,) = variable(scan(project(module(source)))).reads

@@ -9,6 +9,7 @@ import hashlib
 import os
 import re
 import zlib
+from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -21,7 +22,7 @@ from envvars_core.scan.python import glance
 
 _CODING = re.compile(rb"(?:[ \t\f]*(?:#.*)?\r?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 _STEMS = ("env",)
-#: Bytes kept in memory. Past that, files are read again when a search needs them.
+#: Bytes kept in memory. Past that the oldest go, and are read again when a search needs them.
 _KEPT = 128 * 1024 * 1024
 
 
@@ -32,6 +33,8 @@ class Search(Struct, frozen=True, array_like=True):
     words: tuple[str, ...]
     #: If given, only Python files that have one of these in `glance.imported` are searched.
     importing: tuple[str, ...] | None = None
+    #: Only files whose paths start with this are searched.
+    under: str = ""
 
     def applies(self, keys: set[bytes]) -> bool:
         return self.importing is None or not keys.isdisjoint(map(encode, self.importing))
@@ -119,7 +122,7 @@ class Sources:
         self.glances: dict[Search, None] = {}
         self._users: dict[str, dict[str, tuple[str, ...]]] = {}
         self._taken: dict[str, set[str]] = {}
-        self._data: dict[str, bytes] = {}
+        self._data: OrderedDict[str, bytes] = OrderedDict()
         self._kept = 0
 
     def peek(self, path: str) -> bytes:
@@ -131,9 +134,10 @@ class Sources:
             except OSError as error:
                 self.problems[path] = Problem(path=path, line=1, message=f"cannot be read: {error.strerror}")
                 data = b""
-            if self._kept + len(data) <= _KEPT:
-                self._data[path] = data
-                self._kept += len(data)
+            self._data[path] = data
+            self._kept += len(data)
+            while self._kept > _KEPT:
+                self._kept -= len(self._data.popitem(last=False)[1])
         return data
 
     def text(self, path: str) -> str:
@@ -183,9 +187,10 @@ class Sources:
             found[path] = words, users_checksum(self.peek(path), words)
         return found
 
-    def search(self, family: str, words: Iterable[str]) -> dict[str, list[str]]:
+    def search(self, family: str, words: Iterable[str], under: str = "") -> dict[str, list[str]]:
         """The files that hold any of the words, sorted, each with the words it holds."""
-        return self.run(Search(family, tuple(sorted(words))), self.searched.get(family, []))
+        paths = (path for path in self.searched.get(family, []) if path.startswith(under))
+        return self.run(Search(family, tuple(sorted(words)), None, under), paths)
 
     def stream(self, family: str, words: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
         """Like `search`, but each file comes as soon as it is found."""

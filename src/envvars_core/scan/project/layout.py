@@ -13,7 +13,7 @@ class Layout:
     def __init__(self, sources: Sources, settings: ScanSettings) -> None:
         self.modules = Modules(sources.paths, sources.root.resolve().name)
         self.languages = {path: language for path in sources.paths if (language := language_of(path))}
-        projects = frozenset(
+        self._projects = projects = frozenset(
             folder
             for folder, _, name in (path.rpartition("/") for path in sources.paths)
             if (name in MANIFESTS and name != "meson.build")
@@ -38,3 +38,9 @@ class Layout:
             if language.family == "python" and self.roles[path].phase == "build"
         ]
         self.cython_files = [path for path, language in self.languages.items() if language.name == "cython"]
+
+    def project_of(self, path: str) -> str:
+        """The folder of the nearest project around a file, with a slash at its end. Empty for the root."""
+        while path and path not in self._projects:
+            path = path.rpartition("/")[0]
+        return path and path + "/"

@@ -64,6 +64,14 @@ class Modules:
             folder = folder.rpartition("/")[0]
         return top
 
+    def has_twin(self, path: str) -> bool:
+        """Whether the package that holds a file has the same name as another one."""
+        top = self.top_package(path.rpartition("/")[0])
+        return (
+            bool(top)
+            and sum(each in self.packages for each in self._tops.get(str(top).rpartition("/")[2], ())) > 1
+        )
+
     def dotted_name(self, path: str, *, package: bool) -> str | None:
         """What a module in a package, or that package, is imported as."""
         top = self.top_package(posixpath.dirname(path))

@@ -24,6 +24,7 @@ _MEMBER = re.compile(rb"\n(?: {1,4}|\t)(?=[A-Za-z_@])")
 
 #: Among a word's users: code that runs when the file is imported.
 AT_IMPORT = ""
+ANY = b"*"
 
 
 def words(data: bytes) -> list[bytes]:
@@ -72,7 +73,10 @@ def reached_through(data: bytes, package: bytes) -> set[bytes]:
 
 
 def attributes_of(data: bytes, statements: bytes, module: bytes) -> set[bytes]:
-    """The names that a file reads from a module, under the module's name or an alias."""
+    """The names that a file reads from a module, under the module's name or an alias.
+
+    ANY is among them if the module itself is handed on.
+    """
     aliases = [
         found[1]
         for at in occurrences(statements, module)
@@ -80,9 +84,15 @@ def attributes_of(data: bytes, statements: bytes, module: bytes) -> set[bytes]:
     ]
     names = set()
     for owner in {module, *aliases}:
+        bare = -sum(
+            1 for at in occurrences(statements, owner) if not statements.startswith(b".", at + len(owner))
+        )
         for at in occurrences(data, owner):
             if data[(end := at + len(owner)) : end + 1] == b".":
                 names.update(words(data[end : end + 100])[:1])
+            else:
+                bare += 1
+        names.update([ANY] if bare > 0 else [])
     return names
 
 

@@ -4,10 +4,10 @@ Without it, every name that turns up would cost a search through the whole proje
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache, cached_property
 
-from envvars_core.scan.project.modules import place_of
+from envvars_core.scan.project.modules import Modules, place_of
 from envvars_core.scan.python import glance
 from envvars_core.scan.sources import Search, Sources, encode, words_in
 
@@ -15,7 +15,9 @@ _Index = dict[bytes, list[str]]
 
 
 class Importers:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, modules: Modules) -> None:
+        self._modules = modules
+        self._leads_to = cache(self._find_leads_to)
         self._sources = sources
         self._keys = cache(self._find_keys)
         self._attributes = cache(self._find_attributes)
@@ -62,17 +64,36 @@ class Importers:
                 pending += self.importing_from([f"*{stem}"])
         return tuple(sorted(keys))
 
-    def _candidates(self, keys: Sequence[str], words: Iterable[str]) -> tuple[set[str], set[str], set[str]]:
+    def _candidates(self, path: str, words: Iterable[str]) -> list[set[str]]:
         """The files that import one of the words, those that import a module itself, and all its names."""
+        keys = self._keys(path)
         stems = [key for key in keys if key[:1] not in "*="]
         named = self.importing(words)
         named &= self.importing_from(stems) if named else named
-        return named, self.importing(stems), self.importing_from(key for key in keys if key[:1] == "*")
+        found = [named, self.importing(stems), self.importing_from(key for key in keys if key[:1] == "*")]
+        return [self._near(path, each) for each in found]
+
+    def _near(self, path: str, others: set[str]) -> set[str]:
+        """Leave out the files of projects that have their own module of that name."""
+        modules = self._modules
+        if not modules.has_twin(path):
+            return others
+        tops = {other: modules.top_package(other.rpartition("/")[0]) for other in others}
+        return {other for other, top in tops.items() if not top or self._leads_to(path, top)}
+
+    def _find_leads_to(self, path: str, package: str) -> bool:
+        dotted = self._modules.dotted_name(path, package=False) or ""
+        found = self._modules.imported_files(dotted, f"{package}/__init__.py")[:1]
+        return not found or place_of(found[0]) == place_of(path)
 
     def holding(self, path: str, words: Iterable[str]) -> dict[str, list[str]]:
         """The files that hold one of some words, and may have it from a module."""
         search = Search("python", tuple(sorted(words)), self._keys(path))
-        named, whole, starred = self._candidates(self._keys(path), search.words)
+        named, whole, starred = self._candidates(path, search.words)
+        stem, wanted = encode(place_of(path).rpartition("/")[2]), {glance.ANY, *map(encode, search.words)}
+        # Through a star, the names are also attributes of other modules.
+        if sum(key[:1] == "*" for key in self._keys(path) if key != "*") == 1:
+            whole = {other for other in whole if not wanted.isdisjoint(self._attributes(other, stem))}
         return self._sources.run(search, sorted(named | whole | starred))
 
     def taking(self, path: str, words: Iterable[str]) -> dict[str, list[str]]:
@@ -80,7 +101,7 @@ class Importers:
         sources, keys = self._sources, self._keys(path)
         search = Search("python", tuple(sorted(words)), keys)
         wanted = {encode(word): word for word in search.words}
-        named, whole, starred = self._candidates(keys, search.words)
+        named, whole, starred = self._candidates(path, search.words)
         stem = encode(place_of(path).rpartition("/")[2])
         found = {other: set(words_in(sources.peek(other), search.words)) for other in starred}
         for word in search.words:
@@ -99,7 +120,7 @@ class Importers:
         """The importers of a module that hold some methods' names, unless there are more than `most`."""
         keys = tuple(key for key in self._keys(path) if key[:1] != "=")
         search = Search("python", tuple(sorted(methods)), keys)
-        paths = sorted(self.importing_from(keys) | self.importing(keys))
+        paths = sorted(self._near(path, self.importing_from(keys) | self.importing(keys)))
         found = (
             {p: words_in(self._sources.peek(p), search.words) for p in paths} if len(paths) <= most else {}
         )

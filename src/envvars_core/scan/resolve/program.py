@@ -240,7 +240,7 @@ class Program:
         """The files in `whole` are not cut."""
         self.sources = sources
         self.layout = layout
-        self.importers = Importers(sources)
+        self.importers = Importers(sources, layout.modules)
         self.parsers = parsers
         self._whole = whole
         self._files: dict[str, File] = {}

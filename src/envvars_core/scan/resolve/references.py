@@ -5,7 +5,7 @@ working out what it refers to, so nothing rests on spelling alone.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 from envvars_core.scan.native import linking
@@ -56,6 +56,12 @@ class References:
             pending += fresh
         return list(found)
 
+    def _in_project(self, file: File, name: str) -> dict[str, list[str]]:
+        """The files that hold a word. Spelling alone is no evidence in another Python project."""
+        family = file.language.family
+        under = self._program.layout.project_of(file.path) if family == "python" else ""
+        return self._program.sources.search(family, [name], under)
+
     def successors(self, node: Node) -> list[Node]:
         return self._once("successors", node, self._successors(node))
 
@@ -99,7 +105,7 @@ class References:
         """For a method call on an unknown object: the one method in the project with that name."""
         callee = site.node.args[0]
         unknown = callee.op is Op.ATTR and self._is_unknown(callee.args[0])
-        method = unknown and self._unique_method(callee.word, callee.file.language.family)
+        method = unknown and self._unique_method(callee.word, callee.file)
         return [self.bind_method(method, site)] if method else []
 
     def bind_method(self, function: Scope, site: Thunk) -> Frame:
@@ -113,10 +119,10 @@ class References:
     def _is_unknown(self, node: Node) -> bool:
         return any(is_unknown(value.data) for value in self._evaluator.anywhere(node))
 
-    def _find_unique_method(self, name: str, family: str) -> Scope | None:
-        if family != "python" or not _is_distinctive(name):
+    def _find_unique_method(self, name: str, near: File) -> Scope | None:
+        if near.language.family != "python" or not _is_distinctive(name):
             return None
-        paths = self._program.sources.search(family, [name])
+        paths = self._in_project(near, name)
         pattern = re.compile(rf"def\s+{re.escape(name)}\b")
         files = [self._program.file(path) for path in paths] if len(paths) <= _RARE else []
         found = [(file, each.start()) for file in files for each in pattern.finditer(file.outline.code)]
@@ -134,7 +140,7 @@ class References:
             or not self._is_unknown(attribute.args[0])
         ):
             return []
-        paths = self._program.sources.search("python", [name])
+        paths = self._in_project(attribute.file, name)
         files = [self._program.file(path) for path in paths] if len(paths) <= 4 * _RARE else []
         places = ((file, at) for file in files for at in file.offsets(name))
         found = (
@@ -212,8 +218,14 @@ class References:
     def _attributes(self, cls: Scope, name: str) -> Iterator[Node]:
         objects, family = self._evaluator.objects, cls.file.language.family
         ancestors = {each.scope for each in objects.lineage(self.class_value(cls))}
-        paths: Iterable[str] = self._program.sources.search(family, [name]) if len(name) > 6 else {}
-        if not 0 < len(list(paths)) <= _RARE:
+        paths = list(self._in_project(cls.file, name)) if len(name) > 6 else []
+        if family == "python" and paths:
+            # Other projects of the repository get at the class by importing it.
+            others = self._program.importers.holding(cls.file.path, [cls.name])
+            paths += [
+                path for path in others if path not in paths and self._program.sources.holds(path, name)
+            ]
+        if not 0 < len(paths) <= _RARE:
             near = [*self.holders(*[each.node for each in self.family(cls)]), *self.instances(cls, own=False)]
             paths = sorted({each.file.path for each in near} | {each.file.path for each in ancestors})
         for node in self._program.references(paths, name, attribute=True):
@@ -234,7 +246,7 @@ class References:
         """Whether an attribute is read on an instance of a class, where the object is not known outright."""
         if self._is_declared(attribute.args[0], cls) or attribute.args[0] in self._instances(cls):
             return True
-        method = self._unique_method(attribute.word, cls.file.language.family)
+        method = self._unique_method(attribute.word, cls.file)
         return method is not None and method.owner is cls
 
     def _is_declared(self, node: Node, cls: Scope) -> bool:
