@@ -25,6 +25,10 @@ REFUSED = {
     "operators on many lines": ("(os.getenv('B')" + "\n + x" * 30_000 + ")", "chains more than"),
     "calls": ("os.getenv('B')" + ".f()" * 30_000, "chains more than"),
     "signs": ("-" * 30_000 + "os.getenv('B')", "chains more than"),
+    "subclasses": (
+        chain("class C0:\n    def f(self): os.getenv(self.n)\n", "class C{n}(C{before}): pass\n", 400),
+        "build on each other",
+    ),
     "comparisons with words": ("not " * 30_000 + "os.getenv('B')", "chains more than"),
 }
 
@@ -70,6 +74,13 @@ def test_call_too_far_from_import_time_code_is_not_marked(project):
     source = chain("def f0():\n    os.getenv('A')\n", "def f{n}():\n    f{before}()\n", limits.CALL_DISTANCE)
     assert variable(scan(project(module(f"{source}f{limits.CALL_DISTANCE - 1}()")))).at_import
     assert not variable(scan(project(module(f"{source}f{limits.CALL_DISTANCE}()")))).at_import
+
+
+def test_details_that_take_too_long_are_left_out(project):
+    source = chain("x = os.getenv('A')", " or os.getenv('B{n}')", 150) + " or 'last'"
+    result = scan(project(module(source)))
+    assert len(result.variables) == 151
+    assert (variable(result).default, variable(result, "B150").default) == (None, "last")
 
 
 def test_code_just_inside_the_limits_is_scanned(project):

@@ -10,6 +10,8 @@ VALIDATED_SIZE = 32_000
 NESTING = 100
 #: Operators, dots and calls in one unbroken chain.
 CHAIN = 1000
+#: Subclasses of subclasses, and the like, that are followed.
+DEFINITIONS = 150
 #: Calls between a lookup and the place that supplies its name.
 WRAPPER_DEPTH = 24
 #: Ways in which one lookup is reached.

@@ -1,9 +1,11 @@
 """What happens when a variable is unset: another is consulted, a default is used, or the code raises."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
+from envvars_core.scan import limits
 from envvars_core.scan.parsing.syntax import Op
 from envvars_core.scan.reads.stand_ins import Outcome, StandIns
 from envvars_core.scan.reads.trails import Hit
@@ -41,10 +43,14 @@ class Defaults:
         own = self._stand_ins.unwind(default) if default and runs else Outcome()
         if runs and hit.lookup.signature.raises and not default:
             self._fail(sites, _CATCH_MISSING)
-        if own.value in (None, "") or isinstance(unset.value(default), Node):
-            found = self._alternative(start, 0) or self._wrapper_result()
-            own = own.then(found) if found and (found != Outcome() or own.value != "") else own
-        raises = own.raises or (own.value in (None, "") and (self._raises or (runs and self._is_checked())))
+        checked = False
+        # In a tangle of conditions, what the lookup itself says still stands.
+        with suppress(limits.LimitError):
+            if own.value in (None, "") or isinstance(unset.value(default), Node):
+                found = self._alternative(start, 0) or self._wrapper_result()
+                own = own.then(found) if found and (found != Outcome() or own.value != "") else own
+            checked = runs and own.value in (None, "") and self._is_checked()
+        raises = own.raises or checked or (own.value in (None, "") and self._raises)
         if raises and (rescue := self._mapping_default(sites)):
             return own.then(self._stand_ins.unwind(rescue))
         return replace(own, raises=raises and not own.fallbacks)

@@ -143,9 +143,9 @@ class Describer:
             details = hit.lookup.details(usage.evaluator, hit.frame, str(hit.name.data), hit.name.picks)
             facet = replace(facet, details=details)
             if details.has_default and not hit.lookup.signature.expands:
+                facet = replace(facet, evidence=value_types.infer(usage, hit))
                 unset = Unset(usage.evaluator, usage.lookups, self._wrappers, hit.name)
                 facet = replace(facet, outcome=Defaults(usage, unset, hit).outcome())
-                facet = replace(facet, evidence=value_types.infer(usage, hit))
         return facet
 
 

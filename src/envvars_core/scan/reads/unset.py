@@ -21,7 +21,7 @@ from envvars_core.scan.resolve.values import (
     truth,
 )
 
-_MOST_STEPS = 3000
+_MOST_STEPS = 5000
 
 
 class Unset:
@@ -41,6 +41,11 @@ class Unset:
         #: How often an answer rested on a variable being unset.
         self.consulted = 0
 
+    def _count(self) -> None:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise limits.LimitError
+
     def names_of(self, at: Thunk) -> list[object]:
         key = (at.node, at.frame)
         if key not in self._names_of:
@@ -53,6 +58,7 @@ class Unset:
 
     def holds(self, node: Node, frame: Frame | None) -> bool | None:
         """How a condition comes out; None if that is not known."""
+        self._count()
         if node.op is Op.NOT:
             return None if (inner := self.holds(node.args[0], frame)) is None else not inner
         if node.op in (Op.AND, Op.OR, Op.GUARD):
@@ -89,8 +95,8 @@ class Unset:
 
     def value(self, at: Lazy | None) -> object:
         """A constant, or UNKNOWN, or the node that makes an object that can be told from others."""
-        self._steps += 1
-        if not isinstance(at, Thunk) or self._steps > _MOST_STEPS:
+        self._count()
+        if not isinstance(at, Thunk):
             return at.data if isinstance(at, Value) and is_constant(at.data) else UNKNOWN
         node, frame = at.node, at.frame
         if node in self._lookups:

@@ -124,11 +124,23 @@ class Namespace:
     def _pieces(self) -> list[Piece]:
         return self._body.members if isinstance(self._body, Piece) else self._file.pieces
 
+    @cached_property
+    def _by_definition(self) -> dict[str | None, list[Piece]]:
+        """The pieces that are one definition, by its names. The others are under None."""
+        index: dict[str | None, list[Piece]] = {None: []}
+        for piece in self._pieces:
+            for name in piece.names if piece.cut.defines else [None]:
+                index.setdefault(name, []).append(piece)
+        return index
+
     def _may_bind(self, name: str) -> list[Piece]:
         # A front end may make names up, but one that is an identifier must stand in the code.
         code, word = self._file.outline.code, name if name.isidentifier() else ""
-        pieces = (p for p in self._pieces if p.cut.defines or code.find(word, p.cut.start, p.cut.end) >= 0)
-        return [piece for piece in pieces if name in piece.names]
+        near = (
+            each for each in self._by_definition[None] if code.find(word, each.cut.start, each.cut.end) >= 0
+        )
+        found = [*self._by_definition.get(name, ()), *[each for each in near if name in each.names]]
+        return sorted(found, key=lambda piece: piece.cut.start)
 
     def _load(self, pieces: Collection[Piece]) -> list[Scope]:
         self._file.program.load(pieces)

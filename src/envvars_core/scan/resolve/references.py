@@ -1,13 +1,14 @@
 """Where a value goes next: the uses of a name, the callers of a function, the subclasses of a class.
 
 Candidates come from a search for the name in the files that import it. Each is then confirmed by
-working out what it refers to, so nothing rests on spelling alone.
+working out what it refers to. Where that cannot be done, `spelling.py` has the last word.
 """
 
 import re
 from collections.abc import Iterator
 from functools import cache
 
+from envvars_core.scan import limits
 from envvars_core.scan.native import linking
 from envvars_core.scan.parsing.syntax import Op
 from envvars_core.scan.project.modules import Module, place_of
@@ -15,6 +16,7 @@ from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, Scope, calls_of
 from envvars_core.scan.resolve.objects import CONSTRUCTORS, MAPPING_METHODS, PROPERTIES
 from envvars_core.scan.resolve.program import File
+from envvars_core.scan.resolve.spelling import RARE, Spelling
 from envvars_core.scan.resolve.values import (
     Class,
     Frame,
@@ -32,8 +34,8 @@ _OPERATORS = {
     "__contains__": Op.CONTAINS,
     "__getattr__": Op.ATTR,
 }
-#: A name in more files than this is too common to tell which class it belongs to.
-_RARE = 40
+_CLASS_METHOD = re.compile(r"\bcls\(")
+_SELF = re.compile(r"\bself\b")
 
 
 class References:
@@ -42,9 +44,10 @@ class References:
         self._program = evaluator.program
         self._names = evaluator.names
         evaluator.calls.callers = self.callers
-        self._found: dict[tuple[str, object], list[Node]] = {}
+        self._found: dict[tuple[str, Node | Scope], list[Node]] = {}
+        self._depth = 0
         self._instances = cache(lambda cls: set(self.instances(cls, own=False)))
-        self._unique_method = cache(self._find_unique_method)
+        self._spelling = Spelling(self._program)
 
     def holders(self, *nodes: Node) -> list[Node]:
         """The nodes themselves, and every node that their values may reach unchanged."""
@@ -56,19 +59,21 @@ class References:
             pending += fresh
         return list(found)
 
-    def _in_project(self, file: File, name: str) -> dict[str, list[str]]:
-        """The files that hold a word. Spelling alone is no evidence in another Python project."""
-        family = file.language.family
-        under = self._program.layout.project_of(file.path) if family == "python" else ""
-        return self._program.sources.search(family, [name], under)
-
     def successors(self, node: Node) -> list[Node]:
         return self._once("successors", node, self._successors(node))
 
-    def _once(self, question: str, subject: object, answer: Iterator[Node]) -> list[Node]:
+    def _once(self, question: str, subject: Node | Scope, answer: Iterator[Node]) -> list[Node]:
         if (question, subject) not in self._found:
             self._found[question, subject] = []  # what a cycle gets
-            self._found[question, subject] = list(dict.fromkeys(answer))
+            if self._depth >= limits.DEFINITIONS:
+                message = f"more than {limits.DEFINITIONS} classes or functions build on each other"
+                self._program.report(subject.file, subject.start, message)
+                return []
+            self._depth += 1
+            try:
+                self._found[question, subject] = list(dict.fromkeys(answer))
+            finally:
+                self._depth -= 1
         return self._found[question, subject]
 
     def _successors(self, node: Node) -> Iterator[Node]:
@@ -105,7 +110,7 @@ class References:
         """For a method call on an unknown object: the one method in the project with that name."""
         callee = site.node.args[0]
         unknown = callee.op is Op.ATTR and self._is_unknown(callee.args[0])
-        method = unknown and self._unique_method(callee.word, callee.file)
+        method = unknown and self._spelling.only_method(callee.word, callee.file)
         return [self.bind_method(method, site)] if method else []
 
     def bind_method(self, function: Scope, site: Thunk) -> Frame:
@@ -119,38 +124,10 @@ class References:
     def _is_unknown(self, node: Node) -> bool:
         return any(is_unknown(value.data) for value in self._evaluator.anywhere(node))
 
-    def _find_unique_method(self, name: str, near: File) -> Scope | None:
-        if near.language.family != "python" or not _is_distinctive(name):
-            return None
-        paths = self._in_project(near, name)
-        pattern = re.compile(rf"def\s+{re.escape(name)}\b")
-        files = [self._program.file(path) for path in paths] if len(paths) <= _RARE else []
-        found = [(file, each.start()) for file in files for each in pattern.finditer(file.outline.code)]
-        if len(found) != 1 or not (piece := found[0][0].piece_at(found[0][1])):
-            return None
-        self._program.load([piece])
-        return next((scope for scope in piece.scopes if scope.name == name and scope.receiver), None)
-
     def class_constants(self, attribute: Node) -> list[Node]:
-        """What classes anywhere in the project assign to an attribute that is read on an unknown object."""
-        name = attribute.word
-        if (
-            attribute.file.language.family != "python"
-            or not _is_distinctive(name)
-            or not self._is_unknown(attribute.args[0])
-        ):
-            return []
-        paths = self._in_project(attribute.file, name)
-        files = [self._program.file(path) for path in paths] if len(paths) <= 4 * _RARE else []
-        places = ((file, at) for file in files for at in file.offsets(name))
-        found = (
-            file.piece_at(at) for file, at in places if _ASSIGNS.match(file.outline.code, at + len(name))
-        )
-        pieces = [piece for piece in found if piece and piece.holder and not piece.cut.defines]
-        self._program.load(pieces)
-        return [
-            scope.bindings[name] for piece in pieces for scope in piece.statements if name in scope.bindings
-        ]
+        """What the project's classes assign to an attribute, if it is read on an unknown object."""
+        unknown = self._is_unknown(attribute.args[0])
+        return self._spelling.class_constants(attribute.word, attribute.file) if unknown else []
 
     def uses(self, node: Node, name: str) -> Iterator[Node]:
         """The references that lead to a node through one of the names that hold it."""
@@ -213,19 +190,19 @@ class References:
 
     def attributes(self, cls: Scope, name: str) -> list[Node]:
         """The reads of an attribute on a class, its relatives or their instances."""
-        return self._once("attributes", (cls, name), self._attributes(cls, name))
+        return self._once(f"attribute {name}", cls, self._attributes(cls, name))
 
     def _attributes(self, cls: Scope, name: str) -> Iterator[Node]:
         objects, family = self._evaluator.objects, cls.file.language.family
         ancestors = {each.scope for each in objects.lineage(self.class_value(cls))}
-        paths = list(self._in_project(cls.file, name)) if len(name) > 6 else []
+        paths = self._spelling.files_with(name, cls.file) if len(name) > 6 else []
         if family == "python" and paths:
             # Other projects of the repository get at the class by importing it.
             others = self._program.importers.holding(cls.file.path, [cls.name])
             paths += [
                 path for path in others if path not in paths and self._program.sources.holds(path, name)
             ]
-        if not 0 < len(paths) <= _RARE:
+        if not 0 < len(paths) <= RARE:
             near = [*self.holders(*[each.node for each in self.family(cls)]), *self.instances(cls, own=False)]
             paths = sorted({each.file.path for each in near} | {each.file.path for each in ancestors})
         for node in self._program.references(paths, name, attribute=True):
@@ -246,7 +223,7 @@ class References:
         """Whether an attribute is read on an instance of a class, where the object is not known outright."""
         if self._is_declared(attribute.args[0], cls) or attribute.args[0] in self._instances(cls):
             return True
-        method = self._unique_method(attribute.word, cls.file)
+        method = self._spelling.only_method(attribute.word, cls.file)
         return method is not None and method.owner is cls
 
     def _is_declared(self, node: Node, cls: Scope) -> bool:
@@ -288,7 +265,7 @@ class References:
         family = self.family(cls)
         found = self.holders(*[site for each in family for site in self.constructions(each)])
         if own:
-            methods = [m for each in family for s in each.members.matching(_ANY) for m in s.children]
+            methods = [m for each in family for s in each.members.matching(_SELF) for m in s.children]
             found += [method.receiver.node for method in methods if method.receiver]
         return found
 
@@ -358,16 +335,6 @@ class References:
             ):
                 holders = [node, *[use for name in node.bound for use in self.local_uses(node, name)]]
                 yield from (user for holder in holders for user in holder.users if user.op is Op.ATTR)
-
-
-_ASSIGNS = re.compile(r"\s*(?::[^=\n]+)?=")
-_CLASS_METHOD = re.compile(r"\bcls\(")
-_ANY = re.compile(r"\bself\b")
-
-
-def _is_distinctive(name: str) -> bool:
-    """A short plain word is as likely an attribute of some other library's class."""
-    return ("_" in name.strip("_") or len(name) >= 8) and not hasattr(dict, name)
 
 
 def passes_on(user: Node, node: Node) -> bool:
