@@ -12,7 +12,13 @@ SHIPPED = json.loads(SCHEMA_FILE.read_text("utf-8"))
 
 
 def test_shipped_schema_is_current():
-    assert json_schema() == SHIPPED, "run `python -m envvars_core.registry.schema`"
+    def older(table):
+        return {key: value for key, value in table.items() if key != "propertyNames"}
+
+    # Older releases of msgspec say nothing about a table's keys.
+    made = json_schema()
+    shipped = SHIPPED if "propertyNames" in str(made) else json.loads(json.dumps(SHIPPED), object_hook=older)
+    assert made == shipped, "run `python -m envvars_core.registry.schema`"
 
 
 def test_schema_is_valid_draft_7():

@@ -178,13 +178,13 @@ def _note(entry: NewEntry) -> str:
 def _spell(value: Value, *, one_line: bool = False) -> str:
     if not isinstance(value, str):
         return f"[{', '.join(_spell(item, one_line=True) for item in value)}]"
-    multiline = "\n" in value and "\r" not in value and not one_line
+    # TOML drops a line break that follows the opening quotes, so a text that starts with one is escaped.
+    multiline = "\n" in value and "\r" not in value and not one_line and value[0] != "\n"
     quotes_end_it = "'''" in value or value.endswith("'") if multiline else "'" in value
     plain = value.replace("\n", "" if multiline else "\n").isprintable()
     literal = plain and not quotes_end_it and ("\\" in value or '"' in value)
-    # TOML drops a line break that directly follows the opening quotes, so tomlkit doubles one there.
     spelt = tomlkit.string(value, literal=literal, multiline=multiline).as_string()
-    return f"{spelt[:3]}\n{spelt[3:]}" if multiline and spelt[3] != "\n" else spelt
+    return f"{spelt[:3]}\n{spelt[3:]}" if multiline else spelt
 
 
 def _canonical(value: object) -> object:
