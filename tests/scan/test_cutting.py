@@ -1,5 +1,7 @@
 """Properties of the fast path: it agrees with a whole-file parse, keeps true places, and never crashes."""
 
+import re
+
 import libcst as cst
 import pytest
 from hypothesis import given
@@ -143,3 +145,13 @@ def test_cython_keeps_true_lines(root, before, function):
     result = analysed(root, whole=())
     (root / "b.pyx.in").unlink()
     assert [read.line for read in result.variables[0].reads] == [head.count("\n") + 1]
+
+
+@given(st.lists(st.sampled_from(STATEMENTS), min_size=4, max_size=8), st.randoms(use_true_random=False))
+def test_resolver_survives_nonsense(root, statements, random):
+    """Names are swapped at random, so that values turn up where no real program has them."""
+    names = ["x", "N", "get", "K", "os.environ", "outer", "None", "n", "[N]", "os.getenv"]
+    source = re.sub(r"'[A-Z]'", lambda found: random.choice([found[0], *names]), "\n".join(statements))
+    (root / "a.py").write_text(f"import os\n{source}\nos.getenv('LAST')")
+    result = analysed(root, whole=())
+    assert "LAST" in [variable.name for variable in result.variables]

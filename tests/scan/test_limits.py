@@ -29,6 +29,11 @@ REFUSED = {
         chain("class C0:\n    def f(self): os.getenv(self.n)\n", "class C{n}(C{before}): pass\n", 400),
         "build on each other",
     ),
+    "arguments beside the environment": (
+        "class C:\n    def load_from(self, *a): pass\n"
+        "def f(c): c.load_from(os.environ, *[" + "1, " * (limits.VALUES + 1) + "])",
+        "too involved",
+    ),
     "comparisons with words": ("not " * 30_000 + "os.getenv('B')", "chains more than"),
 }
 

@@ -139,7 +139,7 @@ class Describer:
         usage = self._usage
         facet = _Facet(hit, Details(), value_types.Evidence(), Outcome())
         # The name is known by now, so running out of budget only costs detail.
-        with suppress(limits.LimitError):
+        with suppress(limits.LimitError, RecursionError):
             details = hit.lookup.details(usage.evaluator, hit.frame, str(hit.name.data), hit.name.picks)
             facet = replace(facet, details=details)
             if details.has_default and not hit.lookup.signature.expands:

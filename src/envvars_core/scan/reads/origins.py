@@ -70,8 +70,9 @@ class Origins:
             for node in (node for piece in pieces for node in piece.nodes if node.op is Op.LOOKUP):
                 self._environment.lookups[node] = Lookup(node, _C_GETENV)
             for node in (node for word in words for node in program.references([path], word)):
-                for label in self._labels(node):
-                    self._environment.follow(node, label)
+                with program.within_limits(node.file, node.start):
+                    for label in self._labels(node):
+                        self._environment.follow(node, label)
         self._follow_libraries(marked)
 
     def _follow_declared(self) -> None:
@@ -82,11 +83,12 @@ class Origins:
         self.declared |= declared.scopes
 
     def _follow_libraries(self, marked: dict[str, list[str]]) -> None:
-        languages, found = self._evaluator.program.layout.languages, dict[Node, Lookup]()
+        program, found = self._evaluator.program, dict[Node, Lookup]()
         for library in LIBRARIES:
             paths = [path for path, words in marked.items() if library.marker in words]
-            paths = [path for path in paths if languages[path].family == "python"]
-            found |= {lookup.node: lookup for lookup in library.lookups(self._finder, paths)}
+            if paths := [path for path in paths if program.layout.languages[path].family == "python"]:
+                with program.within_limits(program.file(paths[0])):
+                    found |= {lookup.node: lookup for lookup in library.lookups(self._finder, paths)}
         for node, lookup in found.items():
             self._environment.lookups.setdefault(node, lookup)
 

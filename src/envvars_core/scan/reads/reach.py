@@ -1,6 +1,7 @@
 """Which lookups run when some statements do, following only the calls that may lead to one."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from envvars_core.scan import limits
 from envvars_core.scan.parsing.syntax import Op
@@ -32,7 +33,8 @@ class Walk:
         """Walk from some scopes, through the calls that are spelt with one of `names`."""
         self._names, self._seen = names, set()
         for scope in scopes:
-            self._visit(scope, self._evaluator.calls.open_frame(scope.function), None, 0)
+            with suppress(RecursionError):
+                self._visit(scope, self._evaluator.calls.open_frame(scope.function), None, 0)
 
     def cause(self, found: Found) -> Node | None:
         """The site from which the walk came to a read, if it did."""

@@ -76,7 +76,10 @@ class Trails:
     def hits(self, lookup: Lookup) -> list[Hit]:
         self._budget = limits.TRAILS
         hits = self._follow(lookup, _Trail((lookup.node,)), frozenset())
-        return [each for hit in hits for each in self._by_attribute(hit) or [hit]]
+        try:
+            return [each for hit in hits for each in self._by_attribute(hit) or [hit]]
+        except (limits.LimitError, RecursionError):
+            return [Hit(lookup, None, Value(GAP), (lookup.node,))]
 
     def _by_attribute(self, hit: Hit) -> list[Hit]:
         """Where the name is an attribute of an unknown object: what the project's classes set it to."""

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
+from envvars_core.scan import limits
 from envvars_core.scan.languages import Cut, Language
 from envvars_core.scan.model import Problem
 from envvars_core.scan.native.linking import Linker
@@ -297,6 +299,14 @@ class Program:
                 and (at := next(file.offsets(word, node.start, node.end), None)) is not None
             ):
                 self.report(file, at, f"the code around `{word}` could not be parsed")
+
+    @contextmanager
+    def within_limits(self, file: File, offset: int = 0) -> Iterator[None]:
+        """Let work on a file run into a limit of the resolver, which then costs only that file."""
+        try:
+            yield
+        except (limits.LimitError, RecursionError):
+            self.report(file, offset, "its use of the environment is too involved to be followed")
 
     def report(self, file: File, offset: int, message: str) -> None:
         line = file.position(min(offset, len(file.text.rstrip())))[0]
