@@ -125,8 +125,13 @@ class Parsers:
         if not self._known:
             self.submit([("python", "pass")])
 
-    def submit(self, jobs: Sequence[Job], *, urgent: bool = False) -> list[bytes]:
-        """Start on jobs whose facts will be asked for later, and return their keys."""
+    def submit(self, jobs: Sequence[Job]) -> None:
+        """Start on jobs whose facts will be asked for later."""
+        self._admit(jobs, urgent=False)
+        with self._changed:
+            self._staff()
+
+    def _admit(self, jobs: Sequence[Job], *, urgent: bool) -> list[bytes]:
         keys = [hashlib.blake2b(f"{kind} {text}".encode(), digest_size=16).digest() for kind, text in jobs]
         with self._changed:
             for key, job in zip(keys, jobs, strict=True):
@@ -134,19 +139,23 @@ class Parsers:
                     self._unanswered.add(key)
                     self._total += 1
                     self._enqueue(key, job, first=urgent)
-            # Until the caller waits, it needs a processor itself.
-            self._staff(max(self._most - 1, 1))
         return keys
 
     def run(self, jobs: Sequence[Job]) -> list[Facts]:
-        keys = self.submit(jobs, urgent=True)
+        keys = self._admit(jobs, urgent=True)
+        with self._changed:
+            alone = not self._busy and 0 < self._backlog < _BATCH
+            self._busy += alone
+        if alone:
+            # Most questions need one small piece, and a thread for it would take longer than the parse.
+            self._serve()
+            self._report()
         with self._changed:
             try:
                 while not self._failure and not self._unanswered.isdisjoint(keys):
-                    self._staff(self._most)
+                    self._staff()
                     self._changed.wait(0.1)
-                    if self._progress:
-                        self._progress(self._total - len(self._unanswered), self._total)
+                    self._report()
             except BaseException:
                 self._queue.clear()
                 raise
@@ -154,11 +163,17 @@ class Parsers:
             raise EnvvarsError(f"a parser process cannot be run: {self._failure}") from self._failure
         return [self._facts(key) for key in keys]
 
+    def _report(self) -> None:
+        if self._progress:
+            self._progress(self._total - len(self._unanswered), self._total)
+
     def _enqueue(self, key: bytes, job: Job, *, first: bool) -> None:
         (self._queue.appendleft if first else self._queue.append)((key, job))
         self._backlog += _cost(job)
 
-    def _staff(self, most: int) -> None:
+    def _staff(self) -> None:
+        # The caller needs a processor itself, unless it is going to wait long.
+        most = self._most if self._backlog > 3 * _WORTH_A_WORKER else max(self._most - 1, 1)
         while self._queue and self._busy < min(most, self._backlog // _WORTH_A_WORKER + 1):
             self._busy += 1
             threading.Thread(target=self._serve, daemon=True).start()
