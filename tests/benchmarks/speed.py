@@ -52,10 +52,15 @@ def median(runs):
     return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
-def cold_and_warm(root):
-    """Return the first run, the median of the next ones, and their common report."""
+def cold_and_warm(root, cold_runs=REPEATS):
+    """Return the median runs with an empty and with a full cache, and their common report."""
     time.sleep(SETTLING_SECONDS)
-    cold, report = scan(root)
+    runs = []
+    for _ in range(cold_runs):
+        shutil.rmtree(os.environ["ENVVARS_CACHE_DIR"], ignore_errors=True)
+        run, report = scan(root)
+        runs.append(run)
+    cold = median(runs)
     print(f"  cold: {cold.seconds:.2f} s", file=sys.stderr)
     warm = []
     for _ in range(REPEATS):
@@ -106,7 +111,7 @@ def measure_growth(source, root, cold, warm):
     """Return the table's rows, and the goals, for the larger tree."""
     announce(f"{COPIES} times the size")
     multiply(source, root)
-    big_cold, big_warm, report = cold_and_warm(root)
+    big_cold, big_warm, report = cold_and_warm(root, cold_runs=1)
     copies = {name[:5] for name in phases(report) if re.match(r"VLL\d_", name)}
     require(len(copies) == COPIES, "some copies were not scanned")
     rows, goals = [], {}

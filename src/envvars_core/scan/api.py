@@ -29,7 +29,7 @@ def scan_project(
 ) -> ScanResult:
     """Find every read under a root. `progress` gets the pieces parsed so far, and those asked for."""
     listing = listing or Listing(root, settings)
-    stamps = source_stamps(listing)
+    stamps = source_stamps(listing, stamped=use_cache)
     store = cache.Cache(root, (settings, all_phases)) if use_cache else None
     result = store and store.result(stamps)
     if not result:
@@ -42,12 +42,12 @@ def scan_project(
     return result
 
 
-def source_stamps(listing: Listing) -> dict[str, str]:
-    """The project's source files and manifests, sorted, each with its stamp."""
+def source_stamps(listing: Listing, *, stamped: bool = True) -> dict[str, str]:
+    """The project's source files and manifests, sorted, each with its stamp if it is wanted."""
     now = time.time_ns()
     entries = listing.files.items()
     wanted = ((path, entry) for path, entry in entries if path.endswith(ENDINGS) or entry.name in MANIFESTS)
-    return dict(sorted((path, cache.stamp(entry, now)) for path, entry in wanted))
+    return dict(sorted((path, cache.stamp(entry, now) if stamped else "") for path, entry in wanted))
 
 
 def _scan_afresh(
