@@ -194,7 +194,14 @@ class Sources:
 
     def stream(self, family: str, words: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
         """Like `search`, but each file comes as soon as it is found."""
-        return self._matches(Search(family, tuple(sorted(words))), self.searched.get(family, []))
+        return self._matches(Search(family, tuple(sorted(words))), self._first_pass(family))
+
+    def _first_pass(self, family: str) -> Iterator[str]:
+        for path in self.searched.get(family, []):
+            # In a project that does not fit in memory, this spares reading it again for its imports.
+            if family == "python":
+                self.imports(path)
+            yield path
 
     def run(self, search: Search, candidates: Iterable[str]) -> dict[str, list[str]]:
         return self.searches[search] if search in self.searches else dict(self._matches(search, candidates))
