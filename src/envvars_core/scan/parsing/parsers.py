@@ -5,7 +5,6 @@ and inside another program's workers, and never imports the caller's main module
 """
 
 import atexit
-import hashlib
 import os
 import subprocess
 import sys
@@ -20,6 +19,7 @@ import msgspec
 from envvars_core.errors import EnvvarsError
 from envvars_core.scan.parsing.facts import Facts
 from envvars_core.scan.parsing.worker import VALIDATE, receive, send
+from envvars_core.scan.sources import digest
 
 Job = tuple[str, str]
 
@@ -132,7 +132,7 @@ class Parsers:
             self._staff()
 
     def _admit(self, jobs: Sequence[Job], *, urgent: bool) -> list[bytes]:
-        keys = [hashlib.blake2b(f"{kind} {text}".encode(), digest_size=16).digest() for kind, text in jobs]
+        keys = [digest(f"{kind} {text}".encode()) for kind, text in jobs]
         with self._changed:
             for key, job in zip(keys, jobs, strict=True):
                 if key not in self._known and key not in self._unanswered:
