@@ -327,7 +327,7 @@ MANY_MARKED_FILES = 20
 #: Bytes of source kept in memory. Past that the oldest go, and only their words are kept for searches.
 KEPT_BYTES = 128 * 1024 * 1024
 #: Searches that cost as much as splitting a file into words.
-SEPARATE_SEARCHES = 20
+SEPARATE_SEARCHES = 150
 #: A file changed this recently could change again without its times showing it.
 SETTLING_NANOSECONDS = 2_000_000_000
 #: How long git gets to list the ignored files, before the scanner reads `.gitignore` itself.

@@ -58,7 +58,13 @@ class Conditions:
 
     def may_run(self, site: Thunk, branches: PathCondition = frozenset()) -> bool:
         guard = site.node.guard
-        return guard is None or self.decided(guard, site.frame, branches) is not False
+        if guard is None:
+            return True
+        verdicts = self.verdicts(guard, site.frame)
+        # A wrapper with many names has as many verdicts, so this stops at the first that answers.
+        if any(compatible(v.branches, branches) for v in verdicts if v.data is not False):
+            return True
+        return not any(compatible(v.branches, branches) for v in verdicts if v.data is False)
 
     def is_decidable(self, node: Node, frame: Frame | None) -> bool:
         """Whether a condition is of the kind that arguments can decide."""

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+# These search with vector instructions, about ten times as fast as `bytes.find`.
+from stringzilla import contains, find
+
 from envvars_core.scan import limits
 
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 _WORDS_ONLY = bytes(byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in range(256))
 _REST_OF_WORD = re.compile(rb"\w*")
-#: Most markers hold one of these, so one search rules them all out.
-_STEMS = ("env", "Env", "ENV")
 
 
 def encode(text: str) -> bytes:
@@ -33,12 +34,12 @@ def are_plain(words: tuple[str, ...]) -> bool:
 
 
 def occurrences(data: bytes, word: bytes) -> Iterator[int]:
-    at = data.find(word) if word else -1
+    at = find(data, word) if word else -1
     while at >= 0:
         end = at + len(word)
         if (not at or data[at - 1] not in _WORD_BYTES) and (end == len(data) or data[end] not in _WORD_BYTES):
             yield at
-        at = data.find(word, end)
+        at = find(data, word, end)
 
 
 def has_word(data: bytes, word: bytes) -> bool:
@@ -47,32 +48,27 @@ def has_word(data: bytes, word: bytes) -> bool:
 
 def words_in(data: bytes, words: tuple[str, ...]) -> list[str]:
     """Those of some words that the bytes hold."""
-    groups = _by_stem(words)
-    if len(groups) > limits.SEPARATE_SEARCHES:
+    if len(words) > limits.SEPARATE_SEARCHES:
         present = set(split_words(data))
-        candidates = [word for word in words if word.startswith("*") or encode(word) in present]
+        candidates = [word for word, part in _with_bytes(words) if word.startswith("*") or part in present]
     else:
-        candidates = [word for stem, group in groups if stem in data for word in group]
+        candidates = [word for word, part in _with_bytes(words) if contains(data, part)]
+    if not candidates:
+        return []
     return list(dict.fromkeys(match for word in candidates for match in _matches(data, word)))
 
 
 @lru_cache(maxsize=64)
-def _by_stem(words: tuple[str, ...]) -> list[tuple[bytes, list[str]]]:
-    """Group words by a part that they share."""
-    groups: dict[str, list[str]] = {}
-    for word in words:
-        stem = next((stem for stem in _STEMS if stem in word), word.strip("*"))
-        groups.setdefault(stem, []).append(word)
-    return [
-        (encode(stem if len(group) > 1 else group[0].strip("*")), group) for stem, group in groups.items()
-    ]
+def _with_bytes(words: tuple[str, ...]) -> list[tuple[str, bytes]]:
+    """Each word, with the bytes that every match of it holds."""
+    return [(word, encode(word.strip("*"))) for word in words]
 
 
 def _matches(data: bytes, word: str) -> list[str]:
     part, identifiers, end = encode(word.strip("*")), set(), 0
     if not part or not word.startswith("*"):
         return [word] if has_word(data, encode(word)) else []
-    while (start := data.find(part, end)) >= 0:
+    while (start := find(data, part, end)) >= 0:
         rest = _REST_OF_WORD.match(data, start + len(part))
         end = rest.end() if rest else len(data)
         while start and data[start - 1] in _WORD_BYTES:
