@@ -173,6 +173,8 @@ REPEATED_SPREADS = 8
 INSTANCE_NODES = 2000
 #: Steps spent on that, and characters parsed for it.
 INSTANCE_STEPS, INSTANCE_PARSING = 20_000, 400_000
+#: Steps spent on following any other value to its uses.
+ALIAS_STEPS = 100_000
 #: Attributes and functions through which the instances of one class are followed.
 STORED_INSTANCES = 40
 #: Choices in the path conditions of an expression's values that count as one step.
@@ -209,12 +211,18 @@ FILE_LOOKUP_STEPS, BRIEF_LOOKUP_STEPS = 100_000, 5000
 HELPER_CALLERS = 40
 #: Steps spent, and characters parsed, for one lookup since it last gave a name.
 FRUITLESS_STEPS, FRUITLESS_PARSING = 20_000, 1_000_000
+#: How many more such steps each name that it has given is worth.
+FRUITLESS_STEPS_PER_NAME = 50
+#: Steps spent on one chain that has more than so many sites.
+FAR_CHAIN_STEPS, NEAR_CHAIN_SITES = 10_000, 4
 #: Steps spent on a chain that put it back by as much as one more call does.
 STEPS_PER_CHAIN_LINK = 100
 #: Calls between `expandvars(path)` and a text with `$NAME` in it. Most such texts are a user's data.
 TEMPLATE_DEPTH = 1
 #: Steps spent on finding such a text.
 TEMPLATE_STEPS = 5000
+#: Steps spent on each argument of an unresolved call, to learn which one to quote.
+QUOTED_ARGUMENT_STEPS = 1000
 #: Calls that are each reported for the same unknown expression. More are reported once, at the lookup.
 UNRESOLVED_CALLS = 5
 #: Containers inside each other in which the environment is followed.
@@ -318,10 +326,14 @@ RENAME_COMMITS = 5
 WORKERS = 8
 #: Characters that go to a worker at once. A thread that sent each job alone would mostly wait for its turn.
 BATCH_SIZE = 16_000
+#: Characters below which jobs are not shared among workers.
+LEAST_BATCH_SIZE = 3000
 #: Nested calls that starting a worker and handing it a job may take.
 PARSER_FRAMES = 50
-#: Characters that a worker parses in the time it takes to start another, and that make the caller wait long.
-WORTH_A_WORKER, LONG_BACKLOG = 400_000, 1_200_000
+#: Characters that a worker parses in the time it takes to start another.
+WORTH_A_WORKER = 400_000
+#: A project gets a worker from the start for every so many files.
+FILES_PER_WORKER = 2000
 #: From this many marked files on, the parsers are busy long enough to build an index meanwhile.
 MANY_MARKED_FILES = 20
 #: Bytes of source kept in memory. Past that the oldest go, and only their words are kept for searches.

@@ -144,7 +144,6 @@ def _scan(request: _Request, progress: Progress | None = None) -> ScanResult:
 
 
 def _start_parsers(request: _Request, progress: Progress | None) -> "Parsers":
-    from envvars_core.scan.ir.jobs import Job
     from envvars_core.scan.ir.parsers import Parsers
 
     known = (request.cache and request.cache.chunks.load()) or {}
@@ -152,5 +151,5 @@ def _start_parsers(request: _Request, progress: Progress | None) -> "Parsers":
     # A strict parser is slow to import. Have that done while the analysis is loaded and files are searched.
     strict = (language for language in map(language_of, request.paths) if language and language.is_strict)
     if not known and (language := next(strict, None)):
-        parsers.submit([Job(language, "")])
+        parsers.warm_up(language, len(request.paths))
     return parsers

@@ -8,14 +8,16 @@ import msgspec
 
 from envvars_core.errors import EnvvarsError
 from envvars_core.scan import limits
+from envvars_core.scan.ir.front_end import FrontEnd
 from envvars_core.scan.ir.instructions import ChunkIR
 from envvars_core.scan.ir.jobs import Job, encoded_answer
-from envvars_core.scan.ir.workers import run_in_worker
+from envvars_core.scan.ir.workers import run_in_worker, start_workers
 from envvars_core.util.store import digest
 
 #: Gets the number of chunks parsed so far, and the number asked for.
 Progress = Callable[[int, int], None]
 
+_Batch = list[tuple[bytes, Job]]
 _DECODER = msgspec.msgpack.Decoder(ChunkIR)
 #: The answer to a job that killed its worker.
 _CRASHED = b""
@@ -33,7 +35,7 @@ def _require_stack(frames: int = limits.PARSER_FRAMES) -> None:
 
 
 class Parsers:
-    """Answers jobs for one scan, and remembers the answers for the next. Each busy worker has a thread."""
+    """Answers jobs for one scan, and remembers the answers for the next."""
 
     def __init__(self, known: dict[bytes, bytes], workers: int, progress: Progress | None = None) -> None:
         self._known = known
@@ -44,12 +46,17 @@ class Parsers:
         self._queue: deque[tuple[bytes, Job]] = deque()
         self._backlog = 0
         self._unanswered: set[bytes] = set()
-        self._busy = self._total = 0
+        self._threads = self._warm = self._total = self._total_cost = 0
         self._failure: EnvvarsError | MemoryError | None = None
         #: The answers that this scan used.
         self.used: dict[bytes, bytes] = {}
         #: Whether a worker died. That may not happen again, so the result is not kept.
         self.crashed = False
+
+    def warm_up(self, front_end: FrontEnd, files: int) -> None:
+        """Have workers load a parser that is slow to import, while the caller does something else."""
+        self._warm = min(self._workers, files // limits.FILES_PER_WORKER + 1)
+        start_workers(self._warm, encoded_answer, Job(front_end, ""))
 
     def submit(self, jobs: Sequence[Job]) -> None:
         """Start on jobs whose answers will be asked for later."""
@@ -59,22 +66,15 @@ class Parsers:
 
     def run(self, jobs: Sequence[Job]) -> list[ChunkIR]:
         keys = self._admit(jobs, urgent=True)
-        with self._changed:
-            is_small = not self._busy and 0 < self._backlog < limits.BATCH_SIZE
-            self._busy += is_small
-        if is_small:
-            # Most questions need one small chunk, and a thread for it would take longer than the parse.
-            self._feed_worker()
-            self._report()
-        with self._changed:
-            try:
-                while not self._failure and not self._unanswered.isdisjoint(keys):
-                    self._start_threads()
-                    self._changed.wait(0.1)
-                    self._report()
-            except BaseException:
+        try:
+            # The caller feeds a worker too. Most questions need one small chunk, and so no thread.
+            while batch := self._batch_while_waiting(keys):
+                self._feed(batch)
+                self._report()
+        except BaseException:
+            with self._changed:
                 self._queue.clear()
-                raise
+            raise
         if self._failure:
             raise self._failure
         return [self._decode(key) for key in keys]
@@ -87,6 +87,7 @@ class Parsers:
                 if key not in self._known and key not in self._unanswered:
                     self._unanswered.add(key)
                     self._total += 1
+                    self._total_cost += _cost(job)
                     self._enqueue(key, job, first=urgent)
         return keys
 
@@ -98,40 +99,67 @@ class Parsers:
         self._queue.insert(0 if first else len(self._queue), (key, job))
         self._backlog += _cost(job)
 
-    def _start_threads(self) -> None:
-        # The caller needs a processor itself, unless it is going to wait long.
-        most = self._workers if self._backlog > limits.LONG_BACKLOG else max(self._workers - 1, 1)
-        while self._queue and self._busy < min(most, self._backlog // limits.WORTH_A_WORKER + 1):
-            threading.Thread(target=self._feed_worker, daemon=True).start()
-            self._busy += 1
+    @property
+    def _useful_workers(self) -> int:
+        """As many as are warm, or as the work so far repays starting."""
+        return min(self._workers, max(self._warm, self._total_cost // limits.WORTH_A_WORKER + 1))
 
-    def _feed_worker(self) -> None:
-        while batch := self._next_batch():
-            try:
-                answers = run_in_worker(encoded_answer, [job for _, job in batch])
-            except (EnvvarsError, MemoryError) as error:
-                answers, self._failure = [], error
-            # The first job without an answer killed the worker. Those after it get another.
-            answers.append(_CRASHED)
-            with self._changed:
-                for (key, _), answer in zip(batch, answers, strict=False):
-                    self._known[key] = answer
-                    self._unanswered.discard(key)
-                for key, job in batch[len(answers) :]:
-                    self._enqueue(key, job, first=True)
-                self._changed.notify_all()
-
-    def _next_batch(self) -> list[tuple[bytes, Job]]:
-        """The next jobs for one worker. With none left, its thread is done."""
-        batch, size = [], 0
+    def _batch_while_waiting(self, keys: Sequence[bytes]) -> _Batch:
+        """Jobs for the caller to hand to a free worker. There are none once its keys are answered."""
         with self._changed:
-            while self._queue and size < limits.BATCH_SIZE and not self._failure:
-                key, job = self._queue.popleft()
-                batch.append((key, job))
-                size += _cost(job)
-            self._backlog -= size
-            self._busy -= not batch
+            while not self._failure and not self._unanswered.isdisjoint(keys):
+                if self._queue and self._threads < self._useful_workers:
+                    batch = self._take_batch(until=keys[0])
+                    self._start_threads(is_caller_feeding=True)
+                    return batch
+                self._changed.wait(0.1)
+                self._report()
+        return []
+
+    def _start_threads(self, *, is_caller_feeding: bool = False) -> None:
+        # One processor is left for the caller, or for the worker that it feeds.
+        most = min(self._useful_workers - is_caller_feeding, max(self._workers - 1, 1))
+        while self._queue and self._threads < min(most, self._backlog // limits.BATCH_SIZE + 1):
+            threading.Thread(target=self._feed_until_done, daemon=True).start()
+            self._threads += 1
+
+    def _feed_until_done(self) -> None:
+        while True:
+            with self._changed:
+                batch = self._take_batch()
+                if not batch:
+                    self._threads -= 1
+                    self._changed.notify_all()
+                    return
+            self._feed(batch)
+
+    def _take_batch(self, until: bytes | None = None) -> _Batch:
+        """The next jobs for one worker. `until` is the last that the caller is waiting for."""
+        most = min(limits.BATCH_SIZE, max(self._backlog // self._useful_workers, limits.LEAST_BATCH_SIZE))
+        batch, size = [], 0
+        while self._queue and size < most and not self._failure:
+            key, job = self._queue.popleft()
+            batch.append((key, job))
+            size += _cost(job)
+            if key == until:
+                break
+        self._backlog -= size
         return batch
+
+    def _feed(self, batch: _Batch) -> None:
+        try:
+            answers = run_in_worker(encoded_answer, [job for _, job in batch])
+        except (EnvvarsError, MemoryError) as error:
+            answers, self._failure = [], error
+        # The first job without an answer killed the worker. Those after it get another.
+        answers.append(_CRASHED)
+        with self._changed:
+            for (key, _), answer in zip(batch, answers, strict=False):
+                self._known[key] = answer
+                self._unanswered.discard(key)
+            for key, job in batch[len(answers) :]:
+                self._enqueue(key, job, first=True)
+            self._changed.notify_all()
 
     def _decode(self, key: bytes) -> ChunkIR:
         answer = self._known[key]

@@ -51,7 +51,7 @@ def run_in_worker(function: Callable[[Argument], Answer], arguments: Sequence[Ar
     answers: list[Answer] = []
     try:
         with suppress(OSError, EOFError, pickle.UnpicklingError):
-            pickle.dump((function, arguments), worker.stdin)
+            pickle.dump((function, arguments, True), worker.stdin)
             worker.stdin.flush()
             for _ in arguments:
                 answers.append(pickle.load(worker.stdout))
@@ -63,6 +63,17 @@ def run_in_worker(function: Callable[[Argument], Answer], arguments: Sequence[Ar
     return answers
 
 
+def start_workers(count: int, function: Callable[[Argument], object], argument: Argument) -> None:
+    """Make sure of some idle workers. Each new one makes a first call, which nobody waits for."""
+    for _ in range(count - len(_idle_workers())):
+        worker = _new_worker()
+        assert worker.stdin
+        with suppress(OSError):
+            pickle.dump((function, [argument], False), worker.stdin)
+            worker.stdin.flush()
+        _idle_workers().append(worker)
+
+
 def serve() -> None:
     """A worker's main loop. It ends when the parent closes the pipe."""
     # The parent handles Ctrl-C.
@@ -70,10 +81,11 @@ def serve() -> None:
     dedicate_process()
     with suppress(EOFError):
         while True:
-            function, arguments = pickle.load(sys.stdin.buffer)
-            for argument in arguments:
-                pickle.dump(function(argument), sys.stdout.buffer)
-                sys.stdout.buffer.flush()
+            function, arguments, is_awaited = pickle.load(sys.stdin.buffer)
+            for answer in map(function, arguments):
+                if is_awaited:
+                    pickle.dump(answer, sys.stdout.buffer)
+                    sys.stdout.buffer.flush()
 
 
 def _idle_workers() -> list[subprocess.Popen[bytes]]:
@@ -83,6 +95,10 @@ def _idle_workers() -> list[subprocess.Popen[bytes]]:
 def _take_worker() -> subprocess.Popen[bytes]:
     with suppress(IndexError):
         return _idle_workers().pop()
+    return _new_worker()
+
+
+def _new_worker() -> subprocess.Popen[bytes]:
     # -P keeps the current folder, which may hold the scanned code, out of the import path.
     command = [sys.executable, "-P", "-c", _START, str(PACKAGE.parent)]
     try:
