@@ -82,7 +82,9 @@ class Guards:
         elif (meant := self._meant(node)) is not node:
             yield self._evaluator.open_thunk(meant)
         else:
-            yield from (Thunk(operand, at.frame) for operand in node.args)
+            # The name of a function that is called holds no variable, and looking it up means parsing it.
+            is_plain_call = node.op is Op.CALL and node.callee.op is Op.NAME
+            yield from (Thunk(operand, at.frame) for operand in node.args[is_plain_call:])
 
     def _meant(self, node: Node) -> Node:
         """What a module's constant holds, or what a helper such as `def on_ci(): return ...` returns."""

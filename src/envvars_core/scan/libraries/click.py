@@ -7,6 +7,8 @@ wrapper is entered until that call is met, and the names are then resolved at ea
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from envvars_core.scan import limits
 from envvars_core.scan.infer.flags import best_flags
 from envvars_core.scan.ir.syntax import Op
@@ -141,7 +143,7 @@ class Parameter(Lookup):
             else:
                 names.append(value)
         return [
-            name._replace(data=text.as_text(evaluator, name.data))
+            name.with_data(text.as_text(evaluator, name.data))
             for name in names
             if truth(name.data) is not False
         ]
@@ -316,7 +318,9 @@ def _with_implied(arguments: Arguments, maker: str) -> Arguments:
     # The first argument of `version_option` is the version.
     flags = arguments.positional[1:] if maker == "version_option" else arguments.positional
     keywords: dict[str, Lazy] = {key: Value(value) for key, value in implied.items()}
-    return replace(arguments, positional=flags or [Value(flag)], keywords=keywords | arguments.keywords)
+    return structs.replace(
+        arguments, positional=flags or [Value(flag)], keywords=keywords | arguments.keywords
+    )
 
 
 def _without_marks(description: str | None) -> str | None:

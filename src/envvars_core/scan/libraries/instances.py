@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
 from envvars_core.model.results import Spelling
 from envvars_core.scan.classes.value_types import plain_shape
 from envvars_core.scan.ir.syntax import Op
@@ -180,10 +182,10 @@ class MethodCall(Lookup):
             for prefix in self.prefixes(use):
                 for name in Lookup.names(self, evaluator, frame):
                     full = f"{prefix.data}{name.data}".replace(GAP * 2, GAP)
-                    value = name._replace(data=full, missing=name.missing | prefix.missing)
+                    value = structs.replace(name, data=full, missing=name.missing | prefix.missing)
                     yield use, value, None
                     if use.source.reads_files and (full != GAP or name.missing):
-                        yield use, value._replace(data=full + self.file_suffix(use) * (full != GAP)), full
+                        yield use, value.with_data(full + self.file_suffix(use) * (full != GAP)), full
 
     def _uses(self, evaluator: Evaluator, frame: Frame | None) -> list[Use]:
         """The objects that it is called on in a frame; all that can get here, where that is not known."""

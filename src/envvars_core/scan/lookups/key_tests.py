@@ -60,7 +60,7 @@ class KeyTest(Lookup):
         operands = evaluator.evaluate(self.operand, frame)
         texts = flat_map(operands, lambda operand: self._texts(evaluator, operand))
         names = [
-            value._replace(data=name.upper() if self.is_lowered else name)
+            value.with_data(name.upper() if self.is_lowered else name)
             for value in texts
             if not isinstance(value.data, int | float | None) and value.data != ""
             for name in self._spelt(text.as_text(evaluator, value.data))
@@ -96,7 +96,7 @@ class KeyTest(Lookup):
 
     def _joined(self, first: Value, second: Value) -> Value:
         start, end = (first, second) if self.how == "suffix" else (second, first)
-        return second._replace(data=closed_up(f"{start.data}{end.data}"))
+        return second.with_data(closed_up(f"{start.data}{end.data}"))
 
 
 def tests_of(key: Node, user: Node) -> list[KeyTest]:

@@ -92,12 +92,12 @@ class Lookup:
                 continue
             name = text.as_text(evaluator, value.data)
             if not self.signature.expands:
-                names.append(value._replace(data=self.signature.prefix + name))
+                names.append(value.with_data(self.signature.prefix + name))
                 continue
             names += _fields(_REFERENCE, name, value)
             if GAP in name and value.missing:
                 # `expandvars(path)`: this gap makes the callers be searched, and is itself never reported.
-                names.append(value._replace(data=GAP))
+                names.append(value.with_data(GAP))
         return names
 
     def default(self, evaluator: Evaluator, frame: Frame | None) -> Lazy | None:
@@ -147,7 +147,7 @@ def _is_kept_secret(value: Node) -> bool:
 
 def _fields(pattern: re.Pattern[str], string: str, source: Value) -> list[Value]:
     """The names that a pattern finds in a string. An escape such as `%%` matches without a name."""
-    return [source._replace(data="".join(groups)) for groups in pattern.findall(string) if groups]
+    return [source.with_data("".join(groups)) for groups in pattern.findall(string) if groups]
 
 
 def _template_text(node: Node) -> Node | None:

@@ -6,7 +6,10 @@ Only what a question depends on is looked at, and so only that is ever parsed.
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from msgspec import structs
 
 from envvars_core.scan import limits
 from envvars_core.scan.ir.syntax import Op
@@ -115,6 +118,17 @@ class Evaluator:
             return self.force(lazy)
         except (limits.LimitError, RecursionError):
             return ANYTHING
+        finally:
+            self._allowed = allowed
+            self._depth -= 1
+
+    @contextmanager
+    def at_most(self, steps: int) -> Iterator[None]:
+        """Give the questions inside one budget, past which they raise LimitError."""
+        allowed, self._allowed = self._allowed, self.work + steps
+        self._depth += 1
+        try:
+            yield
         finally:
             self._allowed = allowed
             self._depth -= 1
@@ -236,8 +250,11 @@ class Evaluator:
     def _attribute(self, node: Node, frame: Frame | None) -> Values:
         if node.implied:
             return ()
-        # An object that is too hard to work out is unknown, and its attribute may still be told by name.
-        owners = self.attempt(Thunk(node.owner, frame), limits.OWNER_STEPS)
+        if self._allowed - self.work < limits.OWNER_STEPS:
+            owners = self.evaluate(node.owner, frame)  # a brief question stays brief
+        else:
+            # An object that is too hard to work out is unknown, and its attribute may still be told by name.
+            owners = self.attempt(Thunk(node.owner, frame), limits.OWNER_STEPS)
         if all(owner.data is None for owner in owners) and self.types.of(node.owner):
             owners = ANYTHING  # `options: Options | None = None`, and code that was not followed sets it
         return self.attributes(owners, str(node.value), Thunk(node, frame))
@@ -265,7 +282,7 @@ class Evaluator:
             return values
         allowed = reflection.possible_values(self, node.scope.parameter(node.value).annotation)
         return [
-            value._replace(branches=frozenset({((node, frame), number)}))
+            structs.replace(value, branches=frozenset({((node, frame), number)}))
             for number, value in enumerate(allowed)
         ] or values
 
@@ -280,8 +297,15 @@ class Evaluator:
                 if verdict.data is UNKNOWN and Op.NOTHING not in (then.op, otherwise.op):
                     context = Value(None, verdict.branches | {((condition, frame), int(taken))})
                 if verdict.data in (taken, UNKNOWN):
-                    values += given(context, self.evaluate(side, frame))
+                    values += self._given(context, self.evaluate(side, frame))
         return values
+
+    def _given(self, context: Value, values: Values) -> list[Value]:
+        """Each outcome of a condition is paired with each value, and most pairs are dropped."""
+        if context.branches and len(values) > limits.VALUES_PER_STEP:
+            self.work += len(values) * len(context.branches) // limits.CHOICES_PER_STEP
+            self.count_step()
+        return given(context, values)
 
     def _short_circuit(self, node: Node, frame: Frame | None) -> Values:
         values: list[Value] = []
@@ -291,7 +315,7 @@ class Evaluator:
             if holds is stops or (holds is None and stops):
                 values.append(left)
             if holds is not stops:
-                values += given(Value(None, left.branches), self.evaluate(node.right, frame))
+                values += self._given(Value(None, left.branches), self.evaluate(node.right, frame))
         return values
 
     def _test(self, node: Node, frame: Frame | None) -> Values:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.project.modules import Module
 from envvars_core.scan.resolve import containers, hooks, reflection
@@ -183,7 +185,7 @@ class Objects(Classes):
                 arguments = Arguments([Value(receiver), Value(UNKNOWN)])
                 results += self._evaluator.calls.apply(getter, arguments, site)
             elif member.node.scope.owner is not _class_around(site.node):
-                results.append(value._replace(missing=value.missing | {member.node}))
+                results.append(structs.replace(value, missing=value.missing | {member.node}))
             else:
                 results.append(value)
         return results

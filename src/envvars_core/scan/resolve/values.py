@@ -7,11 +7,11 @@ it, so that parts which cannot occur together are never joined into a name that 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple, final
+from typing import final
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from envvars_core.scan import limits
 from envvars_core.scan.ir.syntax import Op
@@ -53,7 +53,7 @@ MissingContext = Scope | Construction | Node
 PathCondition = frozenset[tuple[tuple[Node, "Frame | None"], int]]
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True):
     """One possible value: a constant, UNKNOWN, or an instance of one of the classes below."""
 
     data: object
@@ -66,18 +66,21 @@ class Value(NamedTuple):
         """Another value that depends on the same things."""
         return Value(data, self.branches, self.missing)
 
+    def with_data(self, data: object) -> Value:
+        """The same, and it also keeps its origin."""
+        return Value(data, self.branches, self.missing, self.origin)
+
 
 Values = Sequence[Value]
 Lazy = Thunk | Value
 ANYTHING: Values = (Value(UNKNOWN),)
 
 
-@dataclass(frozen=True, slots=True)
-class Arguments:
+class Arguments(Struct, frozen=True):
     """The arguments of one call, not yet evaluated."""
 
     positional: Sequence[Lazy] = ()
-    keywords: dict[str, Lazy] = field(default_factory=dict)
+    keywords: dict[str, Lazy] = {}
     #: Placeholders for whatever an unknown `*args` and `**kwargs` supply.
     more_positional: Value | None = None
     more_keywords: Value | None = None
@@ -274,7 +277,7 @@ def distinct(values: list[Value]) -> Values:
     for paths in groups.values():
         first = next(iter(paths.values()))
         if len(paths) > 1 and (_is_any_unknown(first) or _too_many(paths)):
-            kept.append(first._replace(branches=frozenset.intersection(*paths)))
+            kept.append(structs.replace(first, branches=frozenset.intersection(*paths)))
         else:
             kept += paths.values()
     check_count(len(kept))

@@ -19,7 +19,7 @@ class Piece(Text):
     __slots__ = ()
 
 
-class Symbol(Struct, frozen=True):
+class Symbol(Struct, frozen=True, gc=False):
     """A value that is not known. Two symbols are equal if they were computed alike from equal values."""
 
     digest: int
@@ -63,7 +63,15 @@ _MAY_HOLD_TEXT = (Symbol, Fork)
 
 
 def symbol(label: object, *parts: object) -> Symbol:
-    return Symbol(hash((label, *map(_fingerprint, parts))), any(map(has_text, parts)))
+    fingerprints, with_text = [label], False
+    for part in parts:
+        if type(part) is Symbol:  # by far the most usual
+            fingerprints.append(part)
+            with_text |= part.has_text
+        else:
+            fingerprints.append(_fingerprint(part))
+            with_text |= has_text(part)
+    return Symbol(hash(tuple(fingerprints)), with_text)
 
 
 def _fingerprint(value: object) -> object:
@@ -104,23 +112,25 @@ def truth(value: object) -> bool | None:
 
 def as_condition(value: object) -> object:
     """True, False, a failure, or a symbol that no longer holds the text."""
-    if isinstance(value, Failure):
+    if value is True or value is False or isinstance(value, Failure):
         return value
+    if isinstance(value, Symbol):
+        return Symbol(value.digest)
     holds = truth(value)
     if holds is None and isinstance(value, Fork):
         return Symbol(symbol("if", value.condition, *map(as_condition, (value.then, value.otherwise))).digest)
-    return Symbol(value.digest) if isinstance(value, Symbol) else holds
+    return holds
 
 
 def negation(condition: object) -> object:
-    if isinstance(condition, bool | Failure):
-        return condition if isinstance(condition, Failure) else not condition
-    return symbol("not", condition)
+    if isinstance(condition, bool):
+        return not condition
+    return condition if isinstance(condition, Failure) else symbol("not", condition)
 
 
 def conjunction(first: object, second: object) -> object:
     """Code that comes after a failure does not run."""
-    if any(side is False or isinstance(side, Failure) for side in (first, second)):
+    if first is False or second is False or isinstance(first, Failure) or isinstance(second, Failure):
         return False
     if first is True or second is True:
         return second if first is True else first

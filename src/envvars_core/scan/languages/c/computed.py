@@ -26,7 +26,7 @@ def _replaced(linker: CLinker, reference: Node, frame: Frame | None) -> Values:
         if not isinstance(word.data, str) or not word.origin:
             return (word,)
         texts = linker.includes.replacements(word.data, word.origin.node.file.path)
-        return [word._replace(data=text) for text in texts]
+        return [word.with_data(text) for text in texts]
 
     return flat_map(linker.evaluator.evaluate(reference.operand, frame), replace)
 
