@@ -31,6 +31,7 @@ class Classes:
 
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
+        self._fields: dict[Class, list[Field]] = {}
         self._lineages: dict[Scope, tuple[list[Class], list[str]]] = {}
 
     def lineage(self, cls: Class) -> list[Class]:
@@ -71,6 +72,11 @@ class Classes:
 
     def fields(self, cls: Class) -> list[Field]:
         """The fields of a dataclass or the like, in the order of its constructor's parameters."""
+        if cls not in self._fields:
+            self._fields[cls] = self._find_fields(cls)
+        return self._fields[cls]
+
+    def _find_fields(self, cls: Class) -> list[Field]:
         fields: dict[str, Field] = {}
         for owner in reversed(self.lineage(cls)):
             for statement in owner.scope.members.data():

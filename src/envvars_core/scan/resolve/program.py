@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -146,6 +146,7 @@ class Namespace:
         self._file = file
         self._body = body
         self._binding: dict[str, list[Scope]] = {}
+        self._matching: dict[re.Pattern[str], list[Scope]] = {}
 
     @property
     def _chunks(self) -> list[Chunk]:
@@ -196,7 +197,9 @@ class Namespace:
         """At least the statements whose code matches."""
         if isinstance(self._body, Scope):
             return self._body.children
-        return self._load([chunk for chunk in self._chunks if chunk.matches(pattern)])
+        if pattern not in self._matching:
+            self._matching[pattern] = self._load([chunk for chunk in self._chunks if chunk.matches(pattern)])
+        return self._matching[pattern]
 
     def data(self) -> list[Scope]:
         """At least the statements that are not definitions of functions or classes."""
@@ -217,10 +220,11 @@ class File:
         spans = [ChunkSpan(0, len(self.text))] if whole else self.outline.spans()
         self.chunks = [Chunk(self, span, None) for span in spans]
         self.names = Namespace(self, None)
+        self._chunks_with: dict[tuple[str, bool], list[Chunk]] = {}
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *[match.end() for match in re.finditer("\n", self.text)]]
+        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n")[:-1])]
 
     def position(self, offset: int) -> tuple[int, int]:
         """Line and column, from 1."""
@@ -268,8 +272,13 @@ class File:
             chunks = innermost.members
         return innermost
 
-    def chunks_with(self, word: str, *, attribute: bool = False) -> list[Chunk]:
+    def chunks_with(self, word: str, *, attribute: bool = False) -> Sequence[Chunk]:
         """The chunks that hold a word; with `attribute`, only those that may use it as one."""
+        if (word, attribute) not in self._chunks_with:
+            self._chunks_with[word, attribute] = self._find_chunks_with(word, attribute)
+        return self._chunks_with[word, attribute]
+
+    def _find_chunks_with(self, word: str, attribute: bool) -> list[Chunk]:
         offsets = [offset for offset in self.offsets(word) if not attribute or self._may_be_attribute(offset)]
         chunks = dict.fromkeys(filter(None, map(self.chunk_at, offsets)))
         # An inner function's decorators run in the function around it.

@@ -26,6 +26,10 @@ def if_naming(statements: bytes, words: str) -> bytes:
     return b"" if set(encode(words).split()).isdisjoint(split_words(statements)) else statements
 
 
+def attributes(data: bytes, module: str, statements: bytes) -> bytes:
+    return _joined(prescan.attributes_of(data, encode(module), statements))
+
+
 #: What can be asked of a file's bytes. A question is one of these names, a space, and its argument.
 _QUESTIONS: dict[str, Callable[[bytes, str], bytes]] = {
     "digest": lambda data, _: digest(data),
@@ -33,7 +37,7 @@ _QUESTIONS: dict[str, Callable[[bytes, str], bytes]] = {
     "naming": lambda data, words: if_naming(prescan.import_statements(data), words),
     "words": words_held,
     "users": lambda data, word: _joined(prescan.users(data, encode(word))),
-    "attributes": lambda data, module: _joined(prescan.attributes_of(data, encode(module))),
+    "attributes": lambda data, module: attributes(data, module, prescan.import_statements(data)),
     "through": lambda data, package: _joined(prescan.reached_through(data, encode(package))),
 }
 

@@ -63,12 +63,11 @@ def reached_through(data: bytes, package: bytes) -> set[bytes]:
     return {name for chain in chains if chain for name in chain[0].split(b".")}
 
 
-def attributes_of(data: bytes, module: bytes) -> set[bytes]:
+def attributes_of(data: bytes, module: bytes, statements: bytes) -> set[bytes]:
     """The names that a file reads from a module, under the module's name or an alias.
 
-    ANY is among them if the module itself is handed on.
+    ANY is among them if the module itself is handed on. `statements` are the file's imports.
     """
-    statements = import_statements(data)
     aliases = [
         match[1]
         for at in occurrences(statements, module)

@@ -9,9 +9,12 @@ from pathlib import Path
 
 from envvars_core.model.results import Problem
 from envvars_core.scan import limits
-from envvars_core.scan.source.log import Log, Search, answer, if_naming, import_keys
+from envvars_core.scan.source.log import Log, Search, answer, attributes, if_naming, import_keys
 from envvars_core.scan.source.text import decode, read_source
 from envvars_core.scan.source.words import are_plain, encode, vocabulary, words_in
+
+#: Gives an answer from what is known of a file already.
+_Shortcut = Callable[[], bytes]
 
 
 @dataclass
@@ -83,7 +86,9 @@ class Sources:
 
     def attributes(self, path: str, module: str) -> list[str]:
         """The names that a Python file reads from a module."""
-        return self._ask_for_words(f"attributes {module}", path)
+        return self._ask_for_words(
+            f"attributes {module}", path, lambda: attributes(self._read(path), module, self._statements(path))
+        )
 
     def reached_through(self, path: str, package: str) -> list[str]:
         """The words that follow a package's name in a Python file."""
@@ -149,17 +154,17 @@ class Sources:
             keys[path] = import_keys(self._statements(path)) if known is None else known
         return keys[path]
 
-    def _ask_for_words(self, question: str, path: str) -> list[str]:
-        return [word.decode("utf-8", "replace") for word in self._ask(question, path).split()]
+    def _ask_for_words(self, question: str, path: str, shortcut: _Shortcut | None = None) -> list[str]:
+        words = self._ask(question, path, shortcut)
+        return words.decode("utf-8", "replace").split(" ") if words else []
 
-    def _ask(self, question: str, path: str, shortcut: Callable[[], bytes] | None = None) -> bytes:
-        """`shortcut` gives the answer from what is known of the file already."""
+    def _ask(self, question: str, path: str, shortcut: _Shortcut | None = None) -> bytes:
         answers = self.logs[-1].answers.setdefault(question, {})
         if path not in answers:
             answers[path] = self._answer(question, path, shortcut)
         return answers[path]
 
-    def _answer(self, question: str, path: str, shortcut: Callable[[], bytes] | None = None) -> bytes:
+    def _answer(self, question: str, path: str, shortcut: _Shortcut | None = None) -> bytes:
         for log in self._valid_logs(path):
             if path in log.answers.get(question, ()):
                 return log.answers[question][path]

@@ -24,8 +24,9 @@ def read_source(path: Path | str) -> bytes:
 
 def decode(data: bytes) -> str:
     """Decode as declared, else as UTF-8, else as old Windows editors save. Line ends become `\\n`."""
+    data = data.removeprefix(codecs.BOM_UTF8)
     declared = _CODING.match(data[: limits.CODING_LINES])
-    for encoding in (declared[1].decode() if declared else "utf-8-sig", "utf-8-sig"):
+    for encoding in (declared[1].decode() if declared else "utf-8", "utf-8"):
         try:
             text = data.decode(encoding)
             break
@@ -33,6 +34,6 @@ def decode(data: bytes) -> str:
             continue
     else:
         text = data.decode("cp1252", "replace")
-    if not text.isascii():
-        text = encode(text).decode()
+    if declared and not text.isascii():
+        text = encode(text).decode()  # some codecs give lone surrogates
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -12,7 +12,10 @@ STRING = re.compile(
     r"|'(?!'')(?:[^'\\\n]++|\\.)*+'",
     re.DOTALL,
 )
-_OPENER = re.compile(r"""#[^\n]*|"|'""")
+#: Code, with the strings that are one identifier, and then the next comment or other string.
+_UP_TO_OPENER = re.compile(
+    r"""(?:[^#"']++|"[A-Za-z_]\w*+"(?!")|'[A-Za-z_]\w*+'(?!'))*+(#[^\n]*|"|')""", re.ASCII
+)
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[fFtT][rR]?|[rR][fFtT])\Z")
 _FORMAT_TOKEN = re.compile(r"""\\[^{}]|\"\"\"|'''|[][(){}:"'#\n]""", re.DOTALL)
 _LAZY = re.compile(r"\blazy[ \t]+(import|from)(?=[ \t]+[\w.])")
@@ -27,9 +30,9 @@ def mask(text: str) -> tuple[str, bool]:
     may name something: in f-strings, and in strings that are one identifier.
     """
     parts, position, all_closed = [], 0, True
-    search, match_string = _OPENER.search, STRING.match
-    while opener := search(text, position):
-        start, end = opener.span()
+    next_opener, match_string = _UP_TO_OPENER.match, STRING.match
+    while opener := next_opener(text, position):
+        start, end = opener.span(1)
         if text[start] == "#":
             blank = " " * (end - start)
         else:
@@ -118,7 +121,7 @@ def line_end(code: str, start: int) -> int:
 
 def without_lazy(source: str) -> str:
     """Make `lazy import x` of Python 3.15 a plain import, leaving every name where it is."""
-    if not _LAZY.search(source):
+    if "lazy" not in source or not _LAZY.search(source):
         return source
     code, characters = mask(source)[0], list(source)
     for match in _LAZY.finditer(code):

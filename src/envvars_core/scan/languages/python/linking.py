@@ -44,6 +44,7 @@ class PythonLinker(Linker):
         self._heuristics = NameHeuristics(self.program, linkage)
         self._star_imports = cache(_find_star_imports)
         self._global_names = cache(_find_global_names)
+        self._resolve = cache(self._modules.resolve)
         files = [path for path, language in self.program.languages.items() if language.linkage == linkage]
         self._build_scripts = [path for path in files if self._layout.roles[path].phase == "build"]
         self._cython_files = [path for path in files if not path.lower().endswith(Python.endings)]
@@ -56,7 +57,7 @@ class PythonLinker(Linker):
     def values(self, reference: Node, frame: Frame | None) -> Values:
         if reference.op is Op.NAME:
             return super().values(reference, frame)
-        module, rest = self._modules.resolve(str(reference.value), reference.file.path)
+        module, rest = self._resolve(str(reference.value), reference.file.path)
         if module is None:
             return (Value(External(str(reference.value))),)
         values: Values = (Value(module),)
@@ -96,14 +97,12 @@ class PythonLinker(Linker):
         if name in self._global_names(file):
             return [*bindings, *self._set_by_functions(file, name, _GLOBAL)]
         if value and _may_be_container(value):
-            addition = re.compile(rf"\b{re.escape(name)}{_ADDITION}")
+            addition = re.compile(re.escape(name) + _ADDITION)
             return [*bindings, *self._set_by_functions(file, name, addition)]
         return bindings
 
     def _set_by_functions(self, file: File, name: str, pattern: re.Pattern[str]) -> list[Node]:
         """What the functions whose code matches leave in a module's name."""
-        if not pattern.search(file.outline.code):
-            return []
         chunks = [chunk for chunk in file.chunks_with(name) if chunk.matches(pattern)]
         self.program.load(chunks)
         functions = [scope for chunk in chunks for scope in chunk.scopes if scope.kind == "function"]
@@ -166,7 +165,7 @@ class PythonLinker(Linker):
         if reference.op is Op.ATTR:
             owners = [value.data for value in self.evaluator.anywhere(reference.owner)]
         else:
-            module, rest = self._modules.resolve(str(reference.value), reference.file.path)
+            module, rest = self._resolve(str(reference.value), reference.file.path)
             owners = [module] if len(rest) == 1 else []
         modules = [owner for owner in owners if isinstance(owner, Module)]
         return [node for module in modules for node in names.member(module, reference.word)]
