@@ -19,6 +19,22 @@ def circle(count):
 
 
 PATHS = {
+    "a function returns from a helper only to the call that passed it in": (
+        "def same(value): return value\ndef get(name): return os.getenv(name)\n"
+        "same(get)('A')\ndef run(thing): same(thing)('NOT_READ')",
+        "A",
+    ),
+    "also through two helpers": (
+        "def same(value): return value\ndef checked(value): return same(value)\n"
+        "def get(name): return os.getenv(name)\nchecked(get)('A')\n"
+        "def run(thing): checked(thing)('NOT_READ')",
+        "A",
+    ),
+    "a helper that also has the function from elsewhere returns it to every call": (
+        "def get(name): return os.getenv(name)\ndef pick(given): return given or get\n"
+        "pick(get)('A')\npick(None)('B')",
+        "A B",
+    ),
     "each wrapper calls the next three times": (wrappers(20, "{f}(n), {f}(n), {f}(n)"), "A"),
     "each under its own test": (wrappers(12, "{f}(n) if n.startswith('{f}') else {f}(n)"), "A"),
     "a circle of two": ("def a(n): return os.getenv(n) or b(n)\ndef b(n): return a(n)\na('A')", "A"),

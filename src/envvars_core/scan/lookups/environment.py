@@ -11,8 +11,8 @@ from envvars_core.scan.ir.syntax import Effect, Op
 from envvars_core.scan.lookups.carrying import carried, shared_uses, stored_on_objects
 from envvars_core.scan.lookups.labels import Gives, Holds, Kind, Label, Labelled, is_carried
 from envvars_core.scan.lookups.lookup import Lookup, Signature, Template
-from envvars_core.scan.lookups.returns import Entry, Returns, Step
 from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.flow import Returns, Step
 from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.resolve.values import External, Frame, Thunk
 
@@ -57,14 +57,14 @@ class Environment:
         self.followed: set[tuple[Labelled, Node]] = set()
         self.lookups: dict[Node, Lookup] = {}
         self._steps: dict[Labelled, list[Labelled]] = {}
-        self._returns = Returns(evaluator)
-        self._seen: set[tuple[Labelled, Entry]] = set()
+        self._returns = Returns[Label](evaluator, evaluator.references.callers)
+        self._seen: set[tuple[Labelled, Labelled | None]] = set()
 
     def follow(self, node: Node, label: Label) -> None:
         """Label a node, and all that its value reaches."""
         pending = [Step(None, (node, label), None)]
         while pending:
-            source, labelled, entry = pending.pop()
+            source, labelled, entry = step = pending.pop()
             if labelled not in self._sources:
                 self._sources[labelled], self.onward[labelled] = {}, {}
                 self._labels.setdefault(labelled[0], []).append(labelled[1])
@@ -73,7 +73,9 @@ class Environment:
                 self._sources[labelled][source] = self.onward[source][labelled] = None
             if (labelled, entry) not in self._seen:
                 self._seen.add((labelled, entry))
-                pending += self._returns.steps(labelled, entry, self._steps.get(labelled, []))
+                pending += self._returns.onward(step, self._steps.get(labelled, []))
+                if labelled[1] not in (Kind.KEY, Kind.ITEM):
+                    pending += self._returns.back(step)
 
     def mappings(self) -> list[Node]:
         """The nodes that hold the environment, or a copy of it."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import count
 
 from envvars_core.scan import limits
 from envvars_core.scan.ir.instructions import GROWN
@@ -12,6 +12,7 @@ from envvars_core.scan.lookups.escapes import is_only_looking
 from envvars_core.scan.lookups.resolved import ResolvedLookup
 from envvars_core.scan.resolve import containers
 from envvars_core.scan.resolve.evaluate import Evaluator
+from envvars_core.scan.resolve.flow import Flow
 from envvars_core.scan.resolve.graph import Node, Scope, calls_of
 from envvars_core.scan.resolve.values import ANYTHING, GAP, External, Items, Lazy, Spread, Table, Thunk, Value
 
@@ -97,14 +98,14 @@ def _aliases(evaluator: Evaluator, makers: dict[Node, None]) -> list[Node]:
     ]:
         if _grows(item) and any(v.origin and v.origin.node in makers for v in evaluator.anywhere(item)):
             reached.append(item)
-    known = set(reached)
-    for node in islice(reached, len(reached) + limits.INSTANCE_NODES):
+
+    def successors(node: Node) -> Iterable[Node]:
         is_far = any(_may_grow_elsewhere(evaluator, node, name) for name in node.bound)
-        onward = references.successors(node) if is_far else references.near_successors(node)
-        fresh = [successor for successor in dict.fromkeys(onward) if successor not in known]
-        known.update(fresh)
-        reached += fresh
-    return reached
+        return references.direct_successors(node) if is_far else references.near_successors(node)
+
+    expanded = count(-len(reached))
+    flow = Flow(evaluator, successors, references.near_callers)
+    return flow.reached(reached, lambda _: next(expanded) >= limits.INSTANCE_NODES)
 
 
 def _grows(collection: Node) -> bool:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from typing import TYPE_CHECKING
 
 from envvars_core.scan import limits
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.declared import Type
+from envvars_core.scan.resolve.flow import Flow, Step
 from envvars_core.scan.resolve.graph import Node, Scope, calls_of
-from envvars_core.scan.resolve.values import UNKNOWN, Class, Instance, Super, Value, Values, is_unknown
+from envvars_core.scan.resolve.values import UNKNOWN, Built, Class, Instance, Super, Value, Values, is_unknown
 
 if TYPE_CHECKING:
     from envvars_core.scan.resolve.evaluate import Evaluator
@@ -127,18 +129,16 @@ class AttributeUses:
         return self._reaches[cls]
 
     def _flow(self, sources: list[Node]) -> list[Node]:
-        reached, known = list(sources), set(sources)
-        most_nodes = len(sources) + limits.INSTANCE_NODES
+        references, expanded = self._evaluator.references, count(-len(sources))
         most_work = self._evaluator.work + limits.INSTANCE_STEPS
         most_parsed = self._program.parsed + limits.INSTANCE_PARSING
-        for node in reached:
-            is_costly = self._evaluator.work > most_work or self._program.parsed > most_parsed
-            if is_costly or len(reached) > most_nodes:
-                break
-            fresh = [step for step in self._evaluator.references.near_successors(node) if step not in known]
-            known.update(fresh)
-            reached += fresh
-        return reached
+
+        def is_costly(_: Step[None]) -> bool:
+            is_far = next(expanded) > limits.INSTANCE_NODES
+            return is_far or self._evaluator.work > most_work or self._program.parsed > most_parsed
+
+        flow = Flow(self._evaluator, references.near_successors, references.near_callers)
+        return flow.reached(sources, is_costly)
 
     def _find_annotated(self, cls: Scope) -> tuple[list[Node], list[str]]:
         """The parameters that are annotated with a class, and the names of all that is."""
@@ -194,10 +194,11 @@ class AttributeUses:
             return True
         if value.data is None:
             return False
-        reached = self._reach(cls).nodes
-        if attribute.owner in reached or (value.origin is not None and value.origin.node in reached):
+        if not types and self._is_only_method(attribute, cls) and self._is_telling(attribute, cls):
             return True
-        return not types and self._is_only_method(attribute, cls) and self._is_telling(attribute, cls)
+        # Following the instances is costly, and leads to no object that another library has made.
+        reached = frozenset() if isinstance(value.data, Built) else self._reach(cls).nodes
+        return attribute.owner in reached or (value.origin is not None and value.origin.node in reached)
 
     def _is_telling(self, attribute: Node, cls: Scope) -> bool:
         # `client.fetch(url)` may well be a method of some library. `knobs.read_flag(name)` is not.
@@ -232,7 +233,7 @@ def _any_of(words: Collection[str]) -> str:
     return rf"(?:{'|'.join(sorted(map(re.escape, words)))})(?:\([^()\n]*\))?"
 
 
-def _near_uses(chunks: list[Chunk], file: File, words: frozenset[str], name: str) -> list[Chunk]:
+def _near_uses(chunks: Sequence[Chunk], file: File, words: frozenset[str], name: str) -> list[Chunk]:
     """Those chunks that use one of the words, or a name that the file gives to one."""
     code, others = file.outline.code, set()
     for match in re.finditer(rf"{_any_of(words)}[ \t]*\n", code):

@@ -14,6 +14,7 @@ from envvars_core.scan import limits
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.attributes import AttributeUses
 from envvars_core.scan.resolve.classes import PROPERTIES
+from envvars_core.scan.resolve.flow import Flow, Step
 from envvars_core.scan.resolve.graph import Node, Scope, calls_of
 from envvars_core.scan.resolve.objects import CONSTRUCTORS, MAPPING_METHODS
 from envvars_core.scan.resolve.values import Class, Frame, Function, Instance, Thunk, is_unknown
@@ -69,13 +70,12 @@ class References:
 
     def aliases(self, *nodes: Node) -> list[Node]:
         """The nodes themselves, and every node that their values may reach unchanged."""
-        reached = dict.fromkeys(nodes)
-        pending = list(nodes)
-        while pending:
-            fresh = [node for node in self.successors(pending.pop()) if node not in reached]
-            reached.update(dict.fromkeys(fresh))
-            pending += fresh
-        return list(reached)
+        most_work = self._evaluator.work + limits.ALIAS_STEPS
+        flow = Flow(self._evaluator, self.direct_successors, self.callers)
+        reached = flow.reached(nodes, lambda _: self._evaluator.work > most_work)
+        if flow.is_cut_short:
+            self._program.report(nodes[0].file, nodes[0].start, "a value goes to too many places to follow")
+        return reached
 
     def successors(self, node: Node) -> list[Node]:
         """The nodes that a value reaches unchanged in one step."""
@@ -104,9 +104,11 @@ class References:
                 yield from (read for read in reads if read.op is Op.ATTR and read.scope.owner is scope.owner)
             else:
                 yield from self.uses(node, name)
-        if scope.result is node and not scope.owner and not self.is_popular(scope, limits.HELPER_CALLERS):
-            # A general helper gives back much else, and is left out.
-            yield from self.callers(scope)
+
+    def near_callers(self, function: Scope) -> list[Node]:
+        """The callers of a plain function. A general helper gives back much else, and is left out."""
+        is_near = not function.owner and not self.is_popular(function, limits.HELPER_CALLERS)
+        return self.callers(function) if is_near else []
 
     def is_popular(self, function: Scope, most: int) -> bool:
         """Whether its spelling shows that it has more than so many callers, so that none need be parsed."""
@@ -245,16 +247,18 @@ class References:
 
     def _holders(self, cls: Scope, sources: list[Node]) -> list[Node]:
         """Like `aliases`, but an object that is kept in very many attributes is not followed to the end."""
-        reached, known, searches = list(dict.fromkeys(sources)), set(sources), 0
-        for node in reached:
-            is_stored = any("." in name for name in node.bound) or node.scope.result is node
-            searches += is_stored
-            if searches > limits.STORED_INSTANCES:
-                self.cut_short.add(cls)
-                break
-            fresh = [successor for successor in self.successors(node) if successor not in known]
-            known.update(fresh)
-            reached += fresh
+        stored: set[Node] = set()
+
+        def is_one_too_many(step: Step[None]) -> bool:
+            node = step.target[0]
+            if any("." in name for name in node.bound) or (node.scope.result is node and not step.entry):
+                stored.add(node)
+            return len(stored) > limits.STORED_INSTANCES
+
+        flow = Flow(self._evaluator, self.direct_successors, self.callers)
+        reached = flow.reached(sources, is_one_too_many)
+        if flow.is_cut_short:
+            self.cut_short.add(cls)
         return reached
 
     # Functions
