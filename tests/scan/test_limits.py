@@ -188,3 +188,16 @@ def test_subscript_after_its_test_is_not_required_though_the_test_was_cut_short(
     )
     found = variable(scan(project(module("def f(n):\n    if n in os.environ: return os.environ[n]\nf('A')"))))
     assert (found.required, found.required_when) == (False, None)
+
+
+def test_value_that_goes_to_too_many_places_is_a_problem(project, monkeypatch):
+    monkeypatch.setattr(limits, "ALIAS_STEPS", 20)
+    takers = chain("def get(name): return os.getenv(name)\n", "def f{n}(g): g('B{n}')\nf{n}(get)\n", 40)
+    (problem,) = scan(project(module(takers))).problems
+    assert (problem.line, problem.message) == (2, "a value goes to too many places to follow")
+
+
+def test_far_caller_that_is_too_involved_costs_only_its_own_names(project):
+    doubling = chain("def f0(): return 'B'\n", "def f{n}(): return f{before}() and f{before}()\n", 40)
+    wrappers = chain("def w0(name): os.getenv(name)\n", "def w{n}(name): w{before}(name)\n", 8)
+    assert names(scan(project(module(f"{doubling}{wrappers}w5(f40())\nw8('A')")))) == "A ?"

@@ -142,9 +142,12 @@ class _Search:
         if self._is_out_of_steps() or self._is_in_vain(chain):
             self._give_up(shorter)
             return
+        # One far caller that is too involved must not use up the steps of all the others.
+        steps = limits.FAR_CHAIN_STEPS if len(chain.sites) > limits.NEAR_CHAIN_SITES else limits.STEPS
         try:
-            for frame in self._chains.frames(chain, self._lookup.node.scope.function):
-                self._visit(chain, frame, shorter)
+            with self._evaluator.at_most(steps):
+                for frame in self._chains.frames(chain, self._lookup.node.scope.function):
+                    self._visit(chain, frame, shorter)
         except (limits.LimitError, RecursionError):
             self._add(replace(self._too_involved, sites=chain.sites), shorter)
 
@@ -152,7 +155,8 @@ class _Search:
         base = limits.TEMPLATE_STEPS if self._lookup.signature.expands else limits.LOOKUP_STEPS
         allowed, work = base + limits.LOOKUP_STEPS_PER_CALL * len(self._sites), self._evaluator.work
         allowed = limits.BRIEF_LOOKUP_STEPS if self._is_brief else allowed
-        return work - self._start > allowed or work - self._last_found > limits.FRUITLESS_STEPS
+        patience = limits.FRUITLESS_STEPS + limits.FRUITLESS_STEPS_PER_NAME * len(self._given)
+        return work - self._start > allowed or work - self._last_found > patience
 
     def _finish(self) -> list[ResolvedLookup]:
         # A wrapper that nobody calls, and whose defaults give no name, is all that can be reported.

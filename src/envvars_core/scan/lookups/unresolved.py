@@ -62,7 +62,8 @@ def _name_span(evaluator: Evaluator, hit: ResolvedLookup) -> Span:
                 return argument.span
     elif hit.name.origin:
         for number, operand in enumerate(place.arguments, 1):
-            origins = [value.origin.node for value in evaluator.anywhere(operand) if value.origin]
+            values = evaluator.attempt(evaluator.open_thunk(operand), limits.QUOTED_ARGUMENT_STEPS)
+            origins = [value.origin.node for value in values if value.origin]
             if hit.name.origin.node in origins:
                 return place.span_of(number)
     return place.start, place.end
