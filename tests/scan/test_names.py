@@ -127,6 +127,30 @@ BUILT = {
         "        return {f.name: os.getenv('X_' + f.name.upper()) for f in dataclasses.fields(cls)}",
         "X_A X_B",
     ),
+    "parts of one row under an unknown key": (
+        "T = {1: ('A', 'X'), 2: ('B', 'Y')}\nfirst, second = T[input()]\nos.getenv(first + second)",
+        "AX BY",
+    ),
+    "one row, looked up twice": (
+        "T = {1: {'a': 'A', 'b': 'X'}, 2: {'a': 'B', 'b': 'Y'}}\nk = input()\nos.getenv(T[k]['a'] + T[k]['b'])",
+        "AX BY",
+    ),
+    "rows under two unknown keys": (
+        "T = {1: ('A', 'X'), 2: ('B', 'Y')}\nos.getenv(T[input()][0] + T[input()][1])",
+        "AX AY BX BY",
+    ),
+    "many rows with a part in common": (
+        f"T = {dict(enumerate(zip('AAAAAAB', 'UVWXYZQ', strict=True)))}\na, b = T[input()]\nos.getenv(a + b)",
+        "AU AV AW AX AY AZ BQ",
+    ),
+    "row from a method": (
+        "T = {1: ('A', 'X'), 2: ('B', 'Y')}\na, b = T.get(input(), ('C', 'Z'))\nos.getenv(a + b)",
+        "AX BY CZ",
+    ),
+    "tuple as a key": (
+        "T = {('a', 1): 'A', ('a', 2): 'B', ('b', 1): 'C'}\ndef f(n): os.getenv(T['a', n])\nf(2)",
+        "B",
+    ),
     "annotations": ("class C:\n    A: int\n[os.getenv(n) for n in C.__annotations__]", "A"),
     "literal annotation": (
         "from typing import Literal\nKind = Literal['a', 'b']\n"

@@ -9,7 +9,7 @@ from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.names import ResolvedLookup
 from envvars_core.scan.resolve.graph import Node
-from envvars_core.scan.resolve.values import GAP
+from envvars_core.scan.resolve.values import GAP, loop_rounds
 
 
 def infer(trials: Trials) -> dict[str, Node]:
@@ -64,8 +64,9 @@ def _arrives(trials: Trials, other: str, unset: dict[str, None], texts: tuple[st
 
 def later_names(hit: ResolvedLookup) -> list[str]:
     """The names that a loop goes on to, if only the first that is set counts."""
-    for (loop, frame), number in sorted(hit.name.branches, key=lambda branch: branch[0][0].start):
-        if loop.op is Op.LOOP_ITEM and (loop.value is True or _takes_first(hit.lookup.node)):
+    rounds = loop_rounds(hit.name.branches)
+    for (loop, frame), number in sorted(rounds.items(), key=lambda entry: entry[0][0].start):
+        if loop.value is True or _takes_first(hit.lookup.node):
             rest = hit.name.branches - {((loop, frame), number)}
             later = [name for name in hit.siblings if dict(name.branches).get((loop, frame), -1) > number]
             return [str(name.data) for name in later if rest <= name.branches and GAP not in str(name.data)]

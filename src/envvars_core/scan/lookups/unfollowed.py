@@ -14,7 +14,18 @@ from envvars_core.scan.resolve import containers
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.flow import Flow
 from envvars_core.scan.resolve.graph import Node, Scope, calls_of
-from envvars_core.scan.resolve.values import ANYTHING, GAP, External, Items, Lazy, Spread, Table, Thunk, Value
+from envvars_core.scan.resolve.values import (
+    ANYTHING,
+    GAP,
+    External,
+    Items,
+    Lazy,
+    Spread,
+    Table,
+    Thunk,
+    Value,
+    loop_rounds,
+)
 
 _AUGMENTED = re.compile(r"[\w.]+\s*[+|]=")
 _ADDITION = r"(?:\[.*\] *=[^=]| *[+|]=|\.(?:append|add|insert|extend|update)\()"
@@ -59,7 +70,7 @@ def additions(evaluator: Evaluator, results: Iterable[ResolvedLookup]) -> Iterat
 def _taken_from(result: ResolvedLookup) -> Iterator[Thunk]:
     """The collections that a name comes from: in a loop, or under a key that may be any."""
     branches, origin = result.name.branches, result.name.origin
-    yield from (Thunk(node.operand, frame) for (node, frame), _ in branches if node.op is Op.LOOP_ITEM)
+    yield from (Thunk(loop.operand, frame) for loop, frame in loop_rounds(branches))
     if origin and not branches and len(result.siblings) + len(result.name.missing) > 1:
         yield from (Thunk(user, origin.frame) for user in origin.node.users if user.op is Op.DICT)
 

@@ -18,12 +18,15 @@ from envvars_core.scan.resolve.values import (
     Instance,
     Items,
     Lazy,
+    RowChoice,
     Spread,
     Table,
     Thunk,
     Value,
     Values,
     check_count,
+    combinations,
+    flat_map,
     given,
     is_constant,
     map_combinations,
@@ -99,40 +102,99 @@ def lookup(evaluator: Evaluator, table: Value, keys: Values) -> tuple[list[Value
     """The values under some keys, and whether one is sure to be there. An unknown key finds all."""
     results: list[Value] = []
     by_key, always_present = _by_key(evaluator, table.data), True
-    for wanted in keys:
+    for wanted in [form for key in keys for form in _as_keys(key, _tuple_parts(evaluator, key))]:
         if by_key and _is_known(wanted.data):
             candidates: list[Entry] = [(wanted, by_key[wanted.data])] if wanted.data in by_key else []
         else:
             candidates = entries(evaluator, table)
-        values, present = _search(evaluator, candidates, wanted)
+        values, present = _search(evaluator, table, candidates, wanted)
         results += values
         always_present &= present
         check_count(len(results))
     return results, always_present
 
 
-def _search(evaluator: Evaluator, candidates: list[Entry], wanted: Value) -> tuple[list[Value], bool]:
+def _search(
+    evaluator: Evaluator, table: Value, candidates: list[Entry], wanted: Value
+) -> tuple[list[Value], bool]:
     """Go back from the last entry, until one is sure to have the key and so hides the earlier ones."""
     values: list[Value] = []
     known = _is_known(wanted.data)
-    for key, value in reversed(candidates):
+    for row, (key, value) in enumerate(reversed(candidates)):
         options = evaluator.force(key)
-        for option in given(wanted, options):
-            if not known or not _is_known(option.data) or option.data == wanted.data:
-                values += given(option, evaluator.force(value))
-                if known and option.data == wanted.data and len(options) == 1:
-                    return values, True
+        for option in given(wanted, flat_map(options, lambda one: _may_equal(evaluator, one, wanted.data))):
+            found = given(option, evaluator.force(value))
+            values += found if known else _in_row(found, table, wanted, row)
+            is_sure = known and len(options) == 1 and _one_key(evaluator, key) == wanted.data
+            if is_sure:
+                return values, True
     return values, False
+
+
+def _in_row(found: list[Value], table: Value, key: Value, row: int) -> list[Value]:
+    """In `section, option = TABLE[key]`, both come from the same row, whichever that is."""
+    if not (key.origin and any(map(_has_parts, found))):
+        return found
+    return given(Value(None, frozenset({(RowChoice(table.data, key.origin), row)})), found)
+
+
+def _has_parts(value: Value) -> bool:
+    return isinstance(value.data, Items | Table | Instance)
+
+
+def _tuple_parts(evaluator: Evaluator, key: Value) -> list[Values] | None:
+    """The values of each part of a key that is a tuple."""
+    items, exact = elements(evaluator, key) if isinstance(key.data, Items) else ((), False)
+    return [evaluator.force(item) for item in items] if exact else None
+
+
+def _as_keys(key: Value, parts: Sequence[Values] | None) -> Values:
+    """A tuple of constants is as good a key as one constant."""
+    if parts is None:
+        return (key,)
+    keys = [
+        Value(tuple(data) if all(map(_is_known, data)) else UNKNOWN, path.branches, path.missing, key.origin)
+        for data, path in combinations(parts)
+    ]
+    return given(key, keys)
+
+
+def _may_equal(evaluator: Evaluator, key: Value, wanted: object) -> Values:
+    """The forms of a row's key that may be the one wanted."""
+    if not _is_known(wanted):
+        return (key,)
+    parts = _tuple_parts(evaluator, key)
+    if parts is None:
+        return (key,) if _may_be(key, wanted) else ()
+    if not isinstance(wanted, tuple) or len(wanted) != len(parts):
+        return ()
+    return _as_keys(
+        key, [[v for v in part if _may_be(v, one)] for part, one in zip(parts, wanted, strict=True)]
+    )
+
+
+def _may_be(value: Value, constant: object) -> bool:
+    return not _is_known(value.data) or value.data == constant
 
 
 def _by_key(evaluator: Evaluator, table: object) -> dict[object, Lazy]:
     if not isinstance(table, Table):
         return {}
     if table.by_key is None:
-        pairs = [(evaluator.force(part[0]), part[1]) for part in table.parts if not isinstance(part, Spread)]
-        known = [(keys[0].data, value) for keys, value in pairs if len(keys) == 1 and _is_known(keys[0].data)]
+        pairs = [
+            (_one_key(evaluator, part[0]), part[1]) for part in table.parts if not isinstance(part, Spread)
+        ]
+        known = [(key, value) for key, value in pairs if _is_known(key)]
         table.by_key = dict(known) if len(known) == len(table.parts) else {}
     return table.by_key
+
+
+def _one_key(evaluator: Evaluator, key: Lazy) -> object:
+    keys = evaluator.force(key)
+    parts = _tuple_parts(evaluator, keys[0]) if len(keys) == 1 else None
+    if parts is not None and all(len(part) == 1 for part in parts):
+        keys = _as_keys(keys[0], parts)
+    return keys[0].data if len(keys) == 1 else UNKNOWN
 
 
 def is_plain(evaluator: Evaluator, table: Table) -> bool:
@@ -141,7 +203,8 @@ def is_plain(evaluator: Evaluator, table: Table) -> bool:
 
 
 def _is_known(data: object) -> bool:
-    return is_constant(data) or (isinstance(data, Instance) and data.member is not None)
+    is_member = isinstance(data, Instance) and data.member is not None
+    return is_constant(data) or is_member or isinstance(data, tuple)
 
 
 def index(evaluator: Evaluator, site: Thunk) -> Values:

@@ -49,8 +49,17 @@ class Construction(Struct, frozen=True):
 #: What is missing to know a value: the call of a function, the subclass of a class, or a
 #: construction. A Node here is only a record of the class attribute that supplied the value.
 MissingContext = Scope | Construction | Node
-#: The choices that lead to a value: for each condition or loop in a frame, which branch or item.
-PathCondition = frozenset[tuple[tuple[Node, "Frame | None"], int]]
+
+
+class RowChoice(Struct, frozen=True):
+    """A dict, and an unknown key that may find any of its rows."""
+
+    table: object
+    key: Thunk
+
+
+#: The choices that lead to a value: which branch of a condition, item of a loop, or row of a dict.
+PathCondition = frozenset[tuple[tuple[Node, "Frame | None"] | RowChoice, int]]
 
 
 class Value(Struct, frozen=True):
@@ -292,12 +301,20 @@ def _is_any_unknown(value: Value) -> bool:
 def _too_many(paths: Collection[PathCondition]) -> bool:
     if len(paths) <= limits.PATHS_PER_VALUE:
         return False
-    return len(paths) > limits.LOOP_PATHS_PER_VALUE or len(set(map(loop_branches, paths))) == 1
+    return len(paths) > limits.LOOP_PATHS_PER_VALUE or len(set(map(_items_and_rows, paths))) == 1
 
 
-def loop_branches(branches: PathCondition) -> PathCondition:
-    """The part of a path condition that says which item each loop is at."""
-    return frozenset(((node, frame), item) for (node, frame), item in branches if node.op is Op.LOOP_ITEM)
+def _items_and_rows(branches: PathCondition) -> PathCondition:
+    return frozenset(
+        (choice, number)
+        for choice, number in branches
+        if isinstance(choice, RowChoice) or choice[0].op is Op.LOOP_ITEM
+    )
+
+
+def loop_rounds(branches: PathCondition) -> dict[tuple[Node, Frame | None], int]:
+    """The item that each loop is at."""
+    return {choice: number for choice, number in _items_and_rows(branches) if isinstance(choice, tuple)}
 
 
 def check_count(count: int) -> None:

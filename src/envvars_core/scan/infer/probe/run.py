@@ -15,7 +15,7 @@ from envvars_core.scan.infer.probe.terms import Failure, Symbol, Text, as_condit
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.lookup import Signature
 from envvars_core.scan.resolve.graph import Node
-from envvars_core.scan.resolve.values import PathCondition, Thunk
+from envvars_core.scan.resolve.values import PathCondition, Thunk, loop_rounds
 
 #: What a branch gives that adds nothing to a list.
 _NO_VALUE = Symbol(0)
@@ -202,7 +202,7 @@ class Run(Expressions):
 
     def _is_pinned(self, item: Thunk) -> bool:
         """Whether a loop supplies the name. Only the round that does so is looked at."""
-        return any(loop is item.node for (loop, _), _ in self.branches)
+        return any(loop is item.node for loop, _ in loop_rounds(self.branches))
 
     def _loop_item(self, at: Thunk) -> object:
         if self._is_pinned(at):
