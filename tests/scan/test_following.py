@@ -115,6 +115,11 @@ ANNOTATIONS = {
         "Env()['A']\ndef f(x: Env): x['B']",
         "A B",
     ),
+    "another class's attribute of the same name": (
+        "class Repository:\n    table_name = 'users'\nclass Params:\n    table_name: str\n"
+        "def f(params: Params): os.getenv(params.table_name)\nf(load())",
+        "?",
+    ),
     "another type": (KNOBS + "def f(knobs: dict[str, str]): knobs.get('APP_B')", "APP_A"),
 }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -67,6 +67,11 @@ class AttributeUses:
                 is_near = node.owner.op is Op.PARAM and cls.name in node.scope.chunk.references
                 for call in calls if self._stays_unknown(node.owner) else ():
                     yield call, is_likely or (is_near and call.right.is_like_a_name)
+
+    def may_belong_to(self, attribute: Node, cls: Scope | None) -> bool:
+        """Whether the declared type of an attribute's object, if it has one, allows a class."""
+        declared = [kind for kind in self._types.of(attribute.owner) if isinstance(kind, Class)]
+        return not declared or any(cls and self._admits(kind, cls, attribute.word) for kind in declared)
 
     def _may_be_anything(self, owner: Node) -> bool:
         return any(self._is_unknown(value, owner) for value in self._owners(owner))
@@ -137,8 +142,17 @@ class AttributeUses:
             is_far = next(expanded) > limits.INSTANCE_NODES
             return is_far or self._evaluator.work > most_work or self._program.parsed > most_parsed
 
-        flow = Flow(self._evaluator, references.near_successors, references.near_callers)
+        flow = Flow(self._evaluator, self._near_successors, references.near_callers)
         return flow.reached(sources, is_costly)
+
+    def _near_successors(self, node: Node) -> Iterable[Node]:
+        """A global that is used everywhere is not followed. Its uses are told by its name."""
+        references = self._evaluator.references
+        is_top_level = not node.scope.function and not node.scope.owner
+        names = [name for name in node.bound if is_top_level or name in node.scope.shared]
+        if any(references.is_widely_used(name, node.file, limits.HELPER_CALLERS) for name in names):
+            return ()
+        return references.near_successors(node)
 
     def _find_annotated(self, cls: Scope) -> tuple[list[Node], list[str]]:
         """The parameters that are annotated with a class, and the names of all that is."""

@@ -21,6 +21,7 @@ from envvars_core.scan.resolve.values import Class, Frame, Function, Instance, T
 
 if TYPE_CHECKING:
     from envvars_core.scan.resolve.evaluate import Evaluator
+    from envvars_core.scan.resolve.program import File
 
 #: The operations that run each special method of an instance.
 _OPERATORS = {
@@ -112,7 +113,10 @@ class References:
 
     def is_popular(self, function: Scope, most: int) -> bool:
         """Whether its spelling shows that it has more than so many callers, so that none need be parsed."""
-        name, file = (function.owner or function).name, function.file
+        return self.is_widely_used((function.owner or function).name, function.file, most)
+
+    def is_widely_used(self, name: str, file: File, most: int) -> bool:
+        """The same, for any name that a module defines."""
         if not name or not file.language.has_modules:
             return False
         paths = {file.path, *self._evaluator.linker(file).likely_users(file.path, [name])}
@@ -170,7 +174,9 @@ class References:
         """What the project's classes assign to an attribute, if it is read on an unknown object."""
         if not self._is_unknown(attribute.owner):
             return []
-        return self._evaluator.linker(attribute.file).guess_class_constants(attribute.word, attribute.file)
+        linker = self._evaluator.linker(attribute.file)
+        constants = linker.guess_class_constants(attribute.word, attribute.file)
+        return [node for node in constants if self.attribute_uses.may_belong_to(attribute, node.scope.owner)]
 
     # Names
 
