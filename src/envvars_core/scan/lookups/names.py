@@ -101,7 +101,7 @@ class _Search:
         #: A heap of the chains to extend: the cost so far, a serial number, the chain, and what it lacks.
         self._pending: list[tuple[int, int, CallChain, MissingContext, _Partial]] = []
         self._serial = itertools.count()
-        self._cost = self._work_before = 0
+        self._cost = self._work_before = self._paid_until = 0
         #: The evaluator's steps at the start.
         self._start = evaluator.work
         #: Its steps, and the characters parsed, when the last name was found.
@@ -131,7 +131,8 @@ class _Search:
             if has_parsed_in_vain or self._is_out_of_steps():
                 self._give_up(partial)
                 continue
-            for longer in self._extend(chain, missing, partial):
+            # Calls that spell out a text give names at once, and so earn the steps for the others.
+            for longer in sorted(self._extend(chain, missing, partial), key=_passes_no_text):
                 self._try(longer, partial)
         return self._finish()
 
@@ -154,7 +155,8 @@ class _Search:
     def _is_out_of_steps(self) -> bool:
         base = limits.TEMPLATE_STEPS if self._lookup.signature.expands else limits.LOOKUP_STEPS
         allowed, work = base + limits.LOOKUP_STEPS_PER_CALL * len(self._sites), self._evaluator.work
-        allowed = limits.BRIEF_LOOKUP_STEPS if self._is_brief else allowed
+        if self._is_brief:
+            allowed = limits.BRIEF_LOOKUP_STEPS + limits.FRUITLESS_STEPS_PER_NAME * len(self._given)
         patience = limits.FRUITLESS_STEPS + limits.FRUITLESS_STEPS_PER_NAME * len(self._given)
         return work - self._start > allowed or work - self._last_found > patience
 
@@ -213,14 +215,21 @@ class _Search:
             self._productive.update(chain.reentries)
             if _is_deep(chain) and not chain.unguarded and result.name.data not in self._given:
                 self._give_up(shorter)  # each round has brought a new name, so the next may too
-            self._given.add(result.name.data)
-            if GAP not in str(result.name.data):
-                self._last_found, self._parsed_then = self._evaluator.work, self._evaluator.program.parsed
+            self._note_progress(result.name.data)
             self._add(replace(result, sites=_with_supplier(chain, result.name)), shorter)
         else:
             # `get([*keys, key])` inside `get` would make a family of every name.
             self._failures.update(chain.reentries)
             self._give_up(shorter)
+
+    def _note_progress(self, name: object) -> None:
+        """A new name starts the count of fruitless work afresh. A known one only pays for its own chain."""
+        work, is_new = self._evaluator.work, name not in self._given
+        self._given.add(name)
+        if GAP not in str(name):
+            own_steps, self._paid_until = work - max(self._work_before, self._paid_until), work
+            self._last_found = work if is_new else self._last_found + own_steps
+            self._parsed_then = self._evaluator.program.parsed
 
     def _is_in_vain(self, chain: CallChain) -> bool:
         untried = [site for site in chain.reentries if site not in self._productive]
@@ -349,6 +358,11 @@ class _Search:
         values = [node for statement in cls.members.data() for node in statement.bindings.values()]
         texts = [node.value for node in values if node.op is Op.CONST and isinstance(node.value, str)]
         return cls in chain.selves and bool(texts) and all(texts)
+
+
+def _passes_no_text(chain: CallChain) -> bool:
+    call = chain.sites[-1]
+    return not any(node.op is Op.CONST and isinstance(node.value, str) for node in call.args)
 
 
 def _is_deep(chain: CallChain) -> bool:
