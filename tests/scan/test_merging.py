@@ -171,3 +171,17 @@ def test_a_switch_that_is_a_flag_in_the_other_phase_has_no_common_type(project):
     files = module("x = 'A' in os.environ") | {"setup.py": "import os\nx = os.getenv('A') != '0'"}
     found = variable(scan(project(files)))
     assert (found.type, found.false_values, "type" in found.unknown) == ("str", None, True)
+
+
+@pytest.mark.parametrize(
+    ("family", "expected"),
+    [
+        ("int(os.getenv(f'APP_KEY_{n}'))", "str"),
+        ("os.getenv(f'APP_{n}')", "flag"),
+        ("f'APP_KEY_{n}' in os.environ", "flag"),
+    ],
+)
+def test_no_flag_is_made_of_a_name_whose_value_a_family_may_use(project, family, expected):
+    source = f"has_key = 'APP_KEY_MAIN' in os.environ\nn = input()\nuse({family})"
+    found = variable(scan(project(module(source))), "APP_KEY_MAIN")
+    assert (found.type, "type" in found.unknown) == (expected, expected == "str")

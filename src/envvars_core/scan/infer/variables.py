@@ -8,6 +8,7 @@ from envvars_core.model.results import Read, ScanResult, Variable
 from envvars_core.scan.infer.audience import Audience
 from envvars_core.scan.infer.describe import Describer, UnphasedRead
 from envvars_core.scan.infer.descriptions import with_descriptions
+from envvars_core.scan.infer.families import without_doubtful_flags
 from envvars_core.scan.infer.guards import Guards
 from envvars_core.scan.infer.overwrites import overwritten_at
 from envvars_core.scan.infer.phases import Phases, phases_in_sibling
@@ -49,6 +50,7 @@ def describe_lookups(
     for name, read in (*_in_context(unphased, usage, guards, writes), *listed):
         by_name.setdefault(name, []).append(read)
     looked_up = {hit.display_name for hit in results if not isinstance(hit.lookup, KeyTest)}
+    by_name = without_doubtful_flags(by_name, by_name.keys() & looked_up)
     audience = Audience(evaluator, guards, writes, by_name, picked=places.keys() - looked_up)
     return ScanResult(variables=tuple(_variable(name, by_name[name], audience) for name in sorted(by_name)))
 
