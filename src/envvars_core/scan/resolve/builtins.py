@@ -153,8 +153,7 @@ def _dict_method(evaluator: Evaluator, table: Value, name: str, arguments: Argum
         exact = isinstance(table.data, Table) and containers.is_plain(evaluator, table.data)
         return (Value(Items([view(*pair) for pair in containers.entries(evaluator, table)], exact)),)
     if name in ("get", "pop") and (key := arguments.get(0)):
-        values, present = containers.lookup(evaluator, table, evaluator.force(key))
-        return values if present else [*values, *evaluator.force(arguments.get(1) or Value(None))]
+        return containers.lookup(evaluator, table, evaluator.force(key), arguments.get(1) or Value(None))
     return ANYTHING
 
 

@@ -98,10 +98,10 @@ def entries(evaluator: Evaluator, table: Value, seen: set[object] | None = None)
     return pairs
 
 
-def lookup(evaluator: Evaluator, table: Value, keys: Values) -> tuple[list[Value], bool]:
-    """The values under some keys, and whether one is sure to be there. An unknown key finds all."""
+def lookup(evaluator: Evaluator, table: Value, keys: Values, default: Lazy | None = None) -> list[Value]:
+    """The values under some keys, and the default where one may be missing. An unknown key finds all."""
     results: list[Value] = []
-    by_key, always_present = _by_key(evaluator, table.data), True
+    by_key, absent = _by_key(evaluator, table.data), []
     for wanted in [form for key in keys for form in _as_keys(key, _tuple_parts(evaluator, key))]:
         if by_key and _is_known(wanted.data):
             candidates: list[Entry] = [(wanted, by_key[wanted.data])] if wanted.data in by_key else []
@@ -109,9 +109,13 @@ def lookup(evaluator: Evaluator, table: Value, keys: Values) -> tuple[list[Value
             candidates = entries(evaluator, table)
         values, present = _search(evaluator, table, candidates, wanted)
         results += values
-        always_present &= present
+        absent += [] if present else [wanted]
         check_count(len(results))
-    return results, always_present
+    if default is None or not absent:
+        return results
+    defaults = list(evaluator.force(default))
+    is_one_unknown_key = len(absent) == 1 and not _is_known(absent[0].data)
+    return results + (_in_row(defaults, table, absent[0], -1) if is_one_unknown_key else defaults)
 
 
 def _search(
@@ -216,7 +220,7 @@ def index(evaluator: Evaluator, site: Thunk) -> Values:
         if call := evaluator.objects.special(owner, "__getitem__", site):
             results += given(owner, call)
         elif isinstance(data, Table):
-            results += given(owner, lookup(evaluator, owner, evaluator.force(key))[0])
+            results += given(owner, lookup(evaluator, owner, evaluator.force(key)))
         elif isinstance(data, Items | str):
             results += given(owner, _subscript(evaluator, owner, key))
         elif data is not None:

@@ -160,7 +160,7 @@ def _percent(evaluator: Evaluator, template: str, operand: object) -> Values:
         if conversion == "%":
             parts.append((Value("%"), ""))
         elif key:
-            named = containers.lookup(evaluator, Value(operand), [Value(key)])[0]
+            named = containers.lookup(evaluator, Value(operand), [Value(key)])
             parts.append((named[0] if len(named) == 1 else None, spec))
         else:
             parts.append((next(positional, None), spec))
