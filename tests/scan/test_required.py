@@ -16,6 +16,21 @@ CASES = {
         ALWAYS,
     ),
     "after an assertion": (f"def f(x):\n    assert x\n    return {READ}\nf(g())", ALWAYS),
+    "every condition is named": (
+        f"import sys\nif sys.platform == 'win32':\n    try: import lib\n    except ImportError: x = {READ}",
+        (False, "the platform is Windows and an earlier attempt fails"),
+    ),
+    "outer conditions too": (
+        f"def f(url, host):\n    if url is None:\n        if host is None or old: return {READ}",
+        (False, "f() is called and url is None and (either host is None or old is true)"),
+    ),
+    "too many conditions to name": (
+        f"def f(a, b, c, d):\n if a:\n  if b:\n   if c:\n    if d: return {READ}",
+        (
+            False,
+            "f() is called and a is true and b is true and c is true and the branch that reads it is taken",
+        ),
+    ),
     "in a function": (LOAD, (True, "load() is called")),
     "in a method": (f"class C:\n    def open(self): return {READ}", (True, "C.open() is called")),
     "in a constructor": (f"class C:\n    def __init__(self): self.x = {READ}", (True, "C() is called")),

@@ -261,6 +261,8 @@ FALLBACK_WORDS = 2
 GATHERING_NODES = 100
 #: Expressions of one condition that are searched for the variables that it tests.
 CONDITION_NODES = 200
+#: Conditions that are put in words for one read that needs its variable.
+SHOWN_CONDITIONS = 3
 #: Characters of source text that are quoted for a condition.
 QUOTED_CONDITION_LENGTH = 60
 #: Steps that the resolver may spend on one constant that a run asks for.

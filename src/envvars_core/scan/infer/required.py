@@ -34,17 +34,21 @@ class _Need:
 
     @property
     def words(self) -> str:
-        """What a user can see or set says the most, so it stands for the rest."""
-        visible = [guard.words for guard in self.guards if guard.words and guard.is_visible]
-        if visible or not self.guards:
-            return " and ".join(dict.fromkeys(visible)) or self.call
-        if innermost := self.guards[-1].words:
-            return " and ".join(filter(None, [self.call, innermost]))
-        return (
-            f"{self.call} and takes the branch that reads it"
-            if self.call
-            else "the branch that reads it is taken"
-        )
+        """All guards have to hold. One that a user can see or set comes first, and stands for the call."""
+        guards = sorted(self.guards, key=lambda guard: not guard.is_visible)
+        worded = list(dict.fromkeys(guard.words for guard in guards if guard.words))
+        clauses = worded[: limits.SHOWN_CONDITIONS]
+        is_whole = clauses == worded and all(guard.words for guard in guards)
+        if self.call and not any(guard.is_visible and guard.words for guard in guards):
+            clauses.insert(0, self.call)
+        if not is_whole:
+            is_only_call = clauses == [self.call]
+            clauses.append(
+                "takes the branch that reads it" if is_only_call else "the branch that reads it is taken"
+            )
+        if len(clauses) > 1:
+            clauses = [f"({clause})" if clause.startswith("either ") else clause for clause in clauses]
+        return " and ".join(clauses)
 
     @property
     def rank(self) -> tuple[int, int, str]:
