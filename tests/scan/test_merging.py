@@ -185,3 +185,36 @@ def test_no_flag_is_made_of_a_name_whose_value_a_family_may_use(project, family,
     source = f"has_key = 'APP_KEY_MAIN' in os.environ\nn = input()\nuse({family})"
     found = variable(scan(project(module(source))), "APP_KEY_MAIN")
     assert (found.type, "type" in found.unknown) == (expected, expected == "str")
+
+
+PRESETS = {
+    "a text": ("if 'A' not in os.environ:\n    os.environ['A'] = '4'", ("str", "4", False)),
+    "in a function": (
+        "def f():\n    if os.getenv('A') is None:\n        os.environ['A'] = '4'",
+        ("str", "4", False),
+    ),
+    "computed": ("if not os.getenv('A'):\n    os.environ['A'] = cores()", ("str", None, True)),
+    "under a further test": (
+        "if 'A' not in os.environ and gpu():\n    os.environ['A'] = '4'",
+        ("str", None, True),
+    ),
+    "with more to do": (
+        "if 'A' not in os.environ:\n    os.environ['A'] = '4'\n    start()",
+        ("str", None, True),
+    ),
+    "with an else": (
+        "if 'A' not in os.environ:\n    os.environ['A'] = '4'\nelse:\n    stop()",
+        ("str", None, True),
+    ),
+    "with a return": (
+        "def f():\n    if 'A' not in os.environ:\n        os.environ['A'] = '4'\n        return\n    stop()",
+        ("str", None, True),
+    ),
+    "written only if it is set": ("if 'A' in os.environ:\n    os.environ['A'] = '1'", ("flag", None, False)),
+}
+
+
+@pytest.mark.parametrize(**table(PRESETS))
+def test_variable_that_the_project_sets_when_it_is_unset_is_no_flag(project, source, expected):
+    found = variable(scan(project(module(source))))
+    assert (found.type, found.default, "default" in found.unknown) == expected

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from envvars_core.scan import limits
 from envvars_core.scan.infer.describe import UnphasedRead
+from envvars_core.scan.infer.probe.control import conjuncts
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node
@@ -58,6 +59,15 @@ class Guards:
             _tests_key(condition, at.node) or name in self.variables(Thunk(condition, at.frame))
             for condition in conditions
         )
+
+    def finds_unset(self, node: Node, test: Node) -> bool:
+        """Whether a node runs only after a read has found its variable unset."""
+        for condition, holds in (part for guard in node.guards() for part in conjuncts(guard.condition)):
+            is_around_test = condition.file is test.file and condition.start <= test.start < condition.end
+            if is_around_test and (claim := self._claim(condition)):
+                _, negated, state = claim
+                return state == "set" and negated == holds
+        return False
 
     def variables(self, start: Thunk) -> frozenset[str]:
         """The variables that are read to work out an expression, as far as its own file shows."""

@@ -12,6 +12,7 @@ from envvars_core.scan.infer.families import without_doubtful_flags
 from envvars_core.scan.infer.guards import Guards
 from envvars_core.scan.infer.overwrites import overwritten_at
 from envvars_core.scan.infer.phases import Phases, phases_in_sibling
+from envvars_core.scan.infer.presets import with_preset
 from envvars_core.scan.infer.required import Requirements
 from envvars_core.scan.infer.standing import Standings, has_placeholder, with_checks
 from envvars_core.scan.infer.usage import Usage
@@ -67,6 +68,7 @@ def _in_context(
         read = replace(
             item.read, standing=standings.of(item), in_bulk=item.in_bulk, is_dependent=is_dependent
         )
+        read = with_preset(item, read, guards, writes)
         if has_placeholder(read):
             read = replace(read, default=None, default_source=None)
         ranked.append(replace(item, read=read))
