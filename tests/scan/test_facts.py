@@ -10,6 +10,16 @@ LEVEL = "import enum\nclass Level(enum.Enum):\n    LOW = 'l'\n    HIGH = 'h'\n"
 
 TYPES = {
     "a word besides the numbers": ("t = os.getenv('A', '1')\nn = 0 if t == 'auto' else int(t)", "str"),
+    "split or not, as the caller says": (
+        "def f(kind):\n    t = os.environ['A']\n"
+        "    if kind is list: return t.split(';')\n    else: return convert(t)",
+        "str",
+    ),
+    "a path or a number, as the caller says": (
+        "from pathlib import Path\ndef f(kind):\n    t = os.environ['A']\n"
+        "    return Path(t) if kind else int(t) if other else convert(t)",
+        "str",
+    ),
     "a suffix": ("def f():\n    t = os.environ['A']\n    return t if t.endswith('%') else int(t)", "str"),
     "a number, or else the text": (
         "def f():\n    t = os.environ['A']\n    try: return int(t)\n    except ValueError: return t",

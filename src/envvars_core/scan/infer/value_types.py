@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from envvars_core.model.results import Spelling, ValueType
 from envvars_core.scan.infer import switches
 from envvars_core.scan.infer.probe.control import conjuncts
-from envvars_core.scan.infer.probe.terms import has_text
+from envvars_core.scan.infer.probe.terms import Text, has_text
 from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.graph import Node
@@ -66,7 +66,16 @@ def _list(trials: Trials) -> Typing | None:
     if not splits or any(sought not in splits for sought in clues.searches):
         return None
     separator, node = next(iter(splits.items()))
+    if _is_used_whole_instead(trials, node):
+        return None
     return Typing("list", (node, "splits it"), Spelling(separator=separator if len(splits) == 1 else None))
+
+
+def _is_used_whole_instead(trials: Trials, split: Node) -> bool:
+    """`if kind is list: text.split(";")`, and `else: convert(text)`."""
+    others = {(test, not holds) for guard in split.guards() for test, holds in conjuncts(guard.condition)}
+    uses = [exit.user.node for exit, (_, value) in trials.on(STRANGER).seen.items() if type(value) is Text]
+    return any(not others.isdisjoint(conjuncts(guard.condition)) for use in uses for guard in use.guards())
 
 
 def _makes_list(separator: str | None, split: Node) -> bool:
@@ -118,10 +127,13 @@ def _takes_only_numbers(trials: Trials, words: Iterable[str]) -> bool:
 
 
 def _path(trials: Trials, words: Iterable[str]) -> Typing | None:
-    """Not if the code also knows a word, or takes the text itself where there is no such file."""
+    """Not if the code also knows a word or another type, or takes the text if there is no such file."""
     stranger = trials.on(STRANGER)
     node = stranger.clues.conversions.get("path")
     if not node or any(not trials.on(word).clues.conversions for word in words if word.isalnum()):
+        return None
+    is_split = any(_makes_list(*split) for split in stranger.clues.separators.items())
+    if is_split or stranger.clues.conversions.keys() & {"int", "float", "bool"}:
         return None
     uses = [exit.user.node for exit, (_, value) in stranger.seen.items() if has_text(value)]
     if any((node, False) in conjuncts(guard.condition) for use in uses for guard in use.guards()):
