@@ -111,3 +111,8 @@ def test_search_for_a_word_in_all_names_is_internal(project):
 def test_name_that_is_built_around_a_word_is_for_users(project):
     (found,) = scan(project(module("os.getenv(f'{input()}_POOL_{input()}')"))).variables
     assert (found.name, found.internal) == ("*_POOL_*", None)
+
+
+def test_a_function_that_collects_settings_is_no_bug_report(project):
+    source = "def collect_env(): return {k: parse(v) for k, v in os.environ.items() if k.startswith('APP_')}"
+    assert not variable(scan(project(module(source))), "APP_*").internal

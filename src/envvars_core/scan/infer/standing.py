@@ -25,7 +25,7 @@ _PRINTING_STATEMENT = re.compile(
 )
 #: A function that gathers facts for a bug report: `def collect_env_info(): return {"mode": getenv("MODE")}`.
 _REPORT = re.compile(
-    r"(?:^|_)(?:diagnos\w+|bug_?report|(?:debug|system|sys)_?info|env_report|collect_env|show_versions"
+    r"(?:^|_)(?:diagnos\w+|bug_?report|(?:debug|system|sys)_?info|env_report|collect_env_info|show_versions"
     r"|report_header)(?:_|$)"
 )
 #: A default that stands for "no value" in a report. `NOTSET` and `none` are real values.
