@@ -163,3 +163,9 @@ def test_scanned_code_is_never_imported(project, monkeypatch):
 def test_headers_in_a_folder_named_like_build_output_are_scanned(project, folder):
     root = project({f"pkg/include/{folder}/detail/a.h": 'const char* f() { return getenv("A"); }'})
     assert names(scan(root)) == "A"
+
+
+@pytest.mark.parametrize(("neighbour", "expected"), [("gtest/LICENSE", ""), ("gtest/b.py", "A")])
+def test_external_folder_in_a_package_is_vendored_if_it_holds_licensed_projects(project, neighbour, expected):
+    files = {"pkg/__init__.py": "", "pkg/external/gtest/a.py": READ, f"pkg/external/{neighbour}": ""}
+    assert names(scan(project(files))) == expected

@@ -17,6 +17,10 @@ LISTED = PACKAGE | {"pyproject.toml": NAMED + "[tool.setuptools]\npackages = ['p
 
 PYTHON = {
     "imported by the package": (PACKAGE | {"pkg/a.py": "import scripts.b", "scripts/b.py": READ}, "run"),
+    "a package that is named for the build, and that only the build imports": (
+        {"setup.py": "import buildconfig.a", "buildconfig/__init__.py": "", "buildconfig/a.py": READ},
+        "build",
+    ),
     "imported in turn": (
         {"app.py": "from tools.a import x", "tools/a.py": "from . import b", "tools/b.py": READ},
         "run",
@@ -112,6 +116,17 @@ PYTHON = {
     "manifests that cannot be parsed": ({"pyproject.toml": "[", "setup.cfg": "x", "a.py": READ}, "run"),
 }
 MESON = {
+    "the package around a generator that imports its neighbour": (
+        {
+            "pyproject.toml": NAMED,
+            "meson.build": "custom_target('x', command: [py, files('pkg/gen/make.py')])",
+            "pkg/__init__.py": READ,
+            "pkg/gen/__init__.py": "",
+            "pkg/gen/make.py": "from . import tables",
+            "pkg/gen/tables.py": "",
+        },
+        "run",
+    ),
     "a program that is installed": (
         {
             "meson.build": "subdir('tools')",

@@ -198,6 +198,9 @@ class Modules:
             if first and place.rpartition("/")[2] == first and first not in dotted.split(".")[1:]:
                 break
             place = place.rpartition("/")[0]
+            # A relative import does not run the importer's own packages. Whatever loaded it has, or has not.
+            if not first and importer.startswith(f"{place}/"):
+                break
         return files
 
     def by_path(self, written: str, near: str) -> str | None:

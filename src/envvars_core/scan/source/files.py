@@ -165,6 +165,8 @@ def _kind_by_name(folder: os.DirEntry[str], parent: str, siblings: set[str]) -> 
     if name in _VENDORED_BESIDE_MANIFEST or name in _OUTPUT_BESIDE_MANIFEST:
         # A package's `include` has the headers of its dependencies, and no manifest.
         has_headers = name in _VENDORED_BESIDE_MANIFEST and parent.rstrip("/").endswith("/include")
+        if name in _VENDORED_BESIDE_MANIFEST and _holds_other_projects(folder.path):
+            return _Kind.VENDORED
         is_beside_manifest = not parent or bool(siblings & _MANIFESTS)
         if not (has_headers or is_beside_manifest) or _is_own(folder, siblings):
             return _Kind.OWN
@@ -189,6 +191,14 @@ def _is_own(folder: os.DirEntry[str], siblings: set[str]) -> bool:
     return (
         "__init__.py" in siblings or any(inside) or (folder.name == "target" and "Cargo.toml" not in siblings)
     )
+
+
+def _holds_other_projects(folder: str) -> bool:
+    """Whether a folder is no package, and has folders that each come with a licence of their own."""
+    names = _names_in(folder)
+    inner = [found for name in names if (found := _names_in(os.path.join(folder, name)))]
+    is_licensed = [any(name.upper().startswith(("LICEN", "COPYING")) for name in one) for one in inner]
+    return "__init__.py" not in names and bool(inner) and all(is_licensed)
 
 
 def _holds_scripts(folder: str) -> bool:

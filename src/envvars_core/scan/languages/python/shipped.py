@@ -12,7 +12,7 @@ from envvars_core.scan.project.modules import SOURCE_FOLDERS, place_of
 from envvars_core.scan.project.roles import SHIPPED, Role
 from envvars_core.scan.source.words import encode
 
-_BUILD_NAME = re.compile(r"(?:^|_)(?:build|builder|setup|setupext|install|backend|hooks?|versioneer)(?:_|$)")
+_BUILD_NAME = re.compile(r"(?:^|_)(?:build\w*|setup\w*|install|backend|hooks?|versioneer)(?:_|$)")
 _TEST_FRAMEWORKS = frozenset({"pytest", "unittest", "hypothesis", "nose"})
 
 
