@@ -61,6 +61,11 @@ TYPES = {
 
 #: The default, and whether it is unknown.
 DEFAULTS = {
+    "in a unit that a constant names": (
+        "MB = 1024 * 1024\ndef f():\n    t = os.getenv('A')\n"
+        "    if not t: return 4 * MB\n    return int(t) * MB",
+        ("4", False),
+    ),
     "on unless switched off": ("x = os.getenv('A', '').lower() not in ('no', 'off')", ("1", False)),
     "off unless switched on": ("x = os.getenv('A') == 'yes'", (None, False)),
     "a word that the code understands": (WRAPPER + "x = get('A', lambda t: t == 'Y', True)", ("Y", False)),

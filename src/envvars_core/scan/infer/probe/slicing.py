@@ -292,10 +292,17 @@ def _compared(form: Form, comparison: Node) -> Form | None:
 
 def is_scaling(node: Node) -> bool:
     """`megabytes * 1024` and `level + 1` are still the setting, in the code's own unit."""
-    if node.op is not Op.BINARY:
-        return False
-    has_number = any(side.op is Op.CONST and isinstance(side.value, int | float) for side in node.args)
-    return has_number and node.value in ("*", "<<", "+", "-")
+    return node.op is Op.BINARY and node.value in ("*", "<<", "+", "-") and any(map(_is_number, node.args))
+
+
+def _is_number(node: Node) -> bool:
+    """`1024`, `1024 * 1024`, or a constant such as `MB`."""
+    if node.op is Op.BINARY:
+        # The right side first, so that a long sum of unknowns is not walked.
+        return _is_number(node.right) and _is_number(node.left)
+    if node.op is Op.NAME:
+        return node.word.isupper()
+    return node.op is Op.CONST and isinstance(node.value, int | float)
 
 
 def _part(node: Node, form: Form, user: Node) -> Form | None:
