@@ -31,6 +31,18 @@ CASES = {
             "f() is called and a is true and b is true and c is true and the branch that reads it is taken",
         ),
     ),
+    "read at import, and demanded in a function": (
+        "KEY = os.getenv('A')\ndef connect():\n    assert KEY is not None",
+        (True, "connect() is called"),
+    ),
+    "demanded in a function that is called only if it is set": (
+        "KEY = os.getenv('A')\ndef connect():\n    assert KEY is not None\ndef run():\n    if KEY: connect()",
+        NEVER,
+    ),
+    "demanded in a function that always runs": (
+        "KEY = os.getenv('A')\ndef check():\n    if not KEY: raise E\ncheck()",
+        ALWAYS,
+    ),
     "in a function": (LOAD, (True, "load() is called")),
     "in a method": (f"class C:\n    def open(self): return {READ}", (True, "C.open() is called")),
     "in a constructor": (f"class C:\n    def __init__(self): self.x = {READ}", (True, "C() is called")),

@@ -146,9 +146,18 @@ class Requirements:
             need = _Need() if read.at_import else _Need("the setting is used")
         for site in reversed(sites):
             need = need.under(self._other_guards(site, unphased.name, hit))
-        needs = (need.under(self._other_guards(at, unphased.name, hit)) for at in unphased.raises_at)
+        needs = (self._demanded(need, at, sites[-1].node, unphased.name, hit) for at in unphased.raises_at)
         # The value may be taken in any case, and be demanded only under a condition.
         return min(needs, key=lambda need: need.rank, default=need)
+
+    def _demanded(self, read: _Need, at: Thunk, outermost: Node, name: str, hit: ResolvedLookup) -> _Need:
+        """When a place raises. `KEY = getenv("A")` always runs, but a function that demands KEY may not."""
+        sites = _calls(at)
+        function = sites[-1].node.scope.function
+        if function and function is not outermost.scope.function:
+            need = self._when_run(sites[-1].node, limits.REQUIRED_CALL_DISTANCE)
+            read = _Need(need.call or read.call, read.guards).under(need.guards)
+        return read.under(guard for site in reversed(sites) for guard in self._other_guards(site, name, hit))
 
     def _other_guards(self, at: Thunk, name: str, hit: ResolvedLookup) -> list[Guard]:
         """A test of the variable itself is what makes the code raise, and no condition for it."""

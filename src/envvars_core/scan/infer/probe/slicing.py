@@ -292,7 +292,10 @@ def _compared(form: Form, comparison: Node) -> Form | None:
 
 def is_scaling(node: Node) -> bool:
     """`megabytes * 1024` and `level + 1` are still the setting, in the code's own unit."""
-    return node.op is Op.BINARY and node.value in ("*", "<<", "+", "-") and any(map(_is_number, node.args))
+    if node.op is not Op.BINARY or node.value not in ("*", "<<", "+", "-"):
+        return False
+    # A constant that is added may as well be a list.
+    return any(_is_number(side) and (side.op is Op.CONST or node.value == "*") for side in node.args)
 
 
 def _is_number(node: Node) -> bool:
