@@ -272,3 +272,8 @@ def test_literal_default_outlasts_a_limit(project):
     source = "x = os.getenv('A', 'a')" + " or g()" * 50
     found = variable(scan(project(module(source))))
     assert (found.default, "type" in found.unknown) == ("a", True)
+
+
+def test_default_in_braces_is_shown_without_its_declaration(project):
+    source = 'int f() { int rank{-1}; if (auto text = getenv("A")) rank = std::stoi(text); return rank; }'
+    assert variable(scan(project({"a.cc": source}))).default_source == "-1"

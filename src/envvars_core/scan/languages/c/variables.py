@@ -187,9 +187,16 @@ def _calls_constructor(t: Translator, kind: Node, written: str, given: Node) -> 
 
 
 def _constructed(t: Translator, at: Tree, kind: Node, written: str, arguments: list[Tree]) -> Tree:
-    if len(arguments) == 1 and (written.endswith("*") or written == "auto"):
+    if len(arguments) == 1 and (
+        written.endswith("*") or written == "auto" or _is_literal_of(arguments[0], written)
+    ):
         return arguments[0]
     return named_call(t, at, t.at(kind), arguments)
+
+
+def _is_literal_of(value: Tree, written: str) -> bool:
+    """`int rank{-1}` converts nothing."""
+    return value.op is Op.CONST and type(value.value).__name__ == kind_of(written)
 
 
 def bound_names(t: Translator, node: Node) -> Tree:
