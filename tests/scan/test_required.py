@@ -134,3 +134,21 @@ def test_only_main_always_runs_in_native_code(project, function, expected):
 def test_a_settings_class_needs_its_fields_once_it_is_made(project, use, expected):
     source = f"from pydantic_settings import BaseSettings\nclass Config(BaseSettings):\n    a: str\n{use}"
     assert need(scan(project({"app.py": source}))) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "is_always"),
+    [
+        ("app/__main__.py", True),
+        ("bin/start.py", True),
+        ("app/tool/__main__.py", False),
+        ("csrc/kernels/script/report.py", False),
+    ],
+)
+def test_only_a_script_that_starts_the_product_always_runs(project, path, is_always):
+    files = {
+        "app/__init__.py": "",
+        "app/tool/__init__.py": "",
+        path: f"import os\nif __name__ == '__main__': {READ}",
+    }
+    assert need(scan(project(files))) == (ALWAYS if is_always else (True, "its module is run as a script"))

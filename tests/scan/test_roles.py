@@ -21,6 +21,10 @@ PYTHON = {
         {"setup.py": "import buildconfig.a", "buildconfig/__init__.py": "", "buildconfig/a.py": READ},
         "build",
     ),
+    "a script beside a package that has the project's name": (
+        PACKAGE | {"chores/upgrade.py": READ + "if __name__ == '__main__': main()"},
+        "dev",
+    ),
     "imported in turn": (
         {"app.py": "from tools.a import x", "tools/a.py": "from . import b", "tools/b.py": READ},
         "run",

@@ -216,10 +216,12 @@ class Requirements:
         return outer if outer.guards or not (guards or outer.call) else _Need(clause)
 
     def _is_script(self, path: str) -> bool:
+        """Whether a file is how the project is started or built, and not some helper deep in its tree."""
         layout = self._program.layout
         is_outside_packages = layout.modules.dotted_name(path, package=False) is None
+        is_near_the_top = path.removeprefix(layout.project_of(path)).count("/") <= 1
         return (
-            is_outside_packages
+            (is_outside_packages and is_near_the_top)
             or EntryPoint(path, "") in layout.entry_points
             or layout.roles[path].phase == "build"
         )

@@ -189,13 +189,15 @@ class Shipped:
                     "dev", "it is a script that the project neither installs nor imports"
                 )
         for path in self._layout.files.named("__main__.py"):
-            if self._roles[path].phase == "run":
+            folder = posixpath.dirname(path)
+            # That of an inner package is a tool beside the product.
+            if self._roles[path].phase == "run" and self._modules.top_package(folder) in (None, folder):
                 self._layout.entry_points.add(EntryPoint(path))
 
     def _is_stray_script(self, path: str) -> bool:
         """Such as `winbuild/prepare.py`. One at the root, like `manage.py`, may be how the product starts."""
         layout, folder = self._layout, posixpath.dirname(path)
-        if layout.project_of(path) not in self._listing:
+        if layout.project_of(path) not in self._installing:
             return False
         if (
             folder in layout.projects
