@@ -186,6 +186,15 @@ CHOICES = {
 }
 
 FALLBACKS = {
+    "a loop that asks whether any is on": (
+        "def f():\n    for n in 'A', 'B':\n        if os.getenv(n) == 'true': return True\n    return False",
+        (),
+    ),
+    "a switch from the first that is set": (
+        "def first(*names):\n    for n in names:\n        if (v := os.getenv(n)) is not None: return v\n"
+        "x = first('A', 'B') == '1'",
+        ("B",),
+    ),
     "either switches it on": ("x = os.getenv('A') == '1' or os.getenv('B') == '1'", ()),
     "the same switch by two names": ("x = (os.getenv('A') or os.getenv('B')) == '1'", ("B",)),
     "combined in one use": ("def f():\n    a = os.getenv('A')\n    g(a)\n    h(a or os.getenv('B'))", ()),

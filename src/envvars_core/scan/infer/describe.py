@@ -12,7 +12,7 @@ from envvars_core.scan.infer.flags import flags_defaulting_to
 from envvars_core.scan.infer.probe.budget import WrapperBudget
 from envvars_core.scan.infer.probe.context import Context
 from envvars_core.scan.infer.probe.control import with_callers
-from envvars_core.scan.infer.probe.trials import Trials
+from envvars_core.scan.infer.probe.trials import STRANGER, Trials
 from envvars_core.scan.infer.usage import Usage
 from envvars_core.scan.infer.value_types import Typing
 from envvars_core.scan.lookups.lookup import Details
@@ -152,11 +152,19 @@ def _probe(finding: _Finding, trials: Trials) -> None:
         finding.typing = value_types.infer(trials, replaced and replaced.value)
     finding.default = defaults.infer(trials, finding.typing, replaced, is_declared=is_declared)
     finding.raises_at = trials.on(None).raises
-    if finding.typing.type != "flag":
+    if not _is_mere_test(finding.typing, trials):
         finding.fallbacks = dict.fromkeys(fallbacks.later_names(hit), hit.lookup.node) | finding.fallbacks
     if not is_declared and not hit.lookup.signature.tests:
         _spell(finding, trials)
         finding.trials = trials
+
+
+def _is_mere_test(typing: Typing, trials: Trials) -> bool:
+    """A loop that goes on past a switch that is off asks whether any is on. None stands in for another."""
+    is_compared_there = typing.evidence and typing.evidence[0].scope is trials.hit.lookup.node.scope
+    if typing.type == "bool" and trials.hit.name.branches and is_compared_there:
+        return trials.on(STRANGER).behaves_like(trials.on(None))
+    return typing.type == "flag"
 
 
 def _spell(finding: _Finding, trials: Trials) -> None:
