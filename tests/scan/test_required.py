@@ -43,6 +43,11 @@ CASES = {
         "KEY = os.getenv('A')\ndef check():\n    if not KEY: raise E\ncheck()",
         ALWAYS,
     ),
+    "demanded in an inner function that is made only if it is set": (
+        "def f():\n    t = os.getenv('A')\n    if t is not None:\n"
+        "        def level():\n            if t == 'x': return 1\n            raise E\n        use(level)",
+        NEVER,
+    ),
     "in a function": (LOAD, (True, "load() is called")),
     "in a method": (f"class C:\n    def open(self): return {READ}", (True, "C.open() is called")),
     "in a constructor": (f"class C:\n    def __init__(self): self.x = {READ}", (True, "C() is called")),

@@ -112,6 +112,10 @@ class Requirements:
     def _judge(self, unphased: UnphasedRead, read: Read) -> Read:
         if self._is_guarded(unphased):
             return _not_required(read, "an earlier test or write of the variable guards the read")
+        if unphased.raises_at and all(
+            self._is_defined_if_set(at, unphased.name) for at in unphased.raises_at
+        ):
+            return _not_required(read, "the function that raises is made only after a test of the variable")
         if "*" in unphased.name and all(hit.lookup.node.scope.name == "__getitem__" for hit in unphased.hits):
             return _not_required(read, "a mapping raises for any key that it lacks")
         if self._has_defaults(unphased):
@@ -127,6 +131,13 @@ class Requirements:
         if need.guards:
             return replace(_not_required(read, f"it is needed only when {when}"), required_when=when)
         return replace(read, required_when=when)
+
+    def _is_defined_if_set(self, at: Thunk, name: str) -> bool:
+        """`if text: level = (lambda: parse(text))()`. The runs see the inner function without that test."""
+        function = at.node.scope.function
+        if function is None or function.outer is None:
+            return False
+        return self._guards.is_checked(self._evaluator.open_thunk(function.node), name)
 
     def _has_defaults(self, read: UnphasedRead) -> bool:
         mappings = [Thunk(node, hit.frame) for hit in read.hits if (node := mapping_of(hit.lookup))]
