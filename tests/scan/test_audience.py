@@ -21,6 +21,11 @@ INTERNAL = {
     "set only sometimes": (WORKER + START.format("if n: env['APP_A'] = '1'"), None),
     "set unless the user has": (WORKER + START.format("env.setdefault('APP_A', '1')"), None),
     "set by a setter for users": (WORKER + "def enable(): os.environ['APP_A'] = '1'", None),
+    "set by a setter that updates": (WORKER + "def enable(): os.environ.update({'APP_A': '1'})", None),
+    "set from what the caller gives": (
+        WORKER + "def zoom(scale):\n    log('zoom')\n    os.environ['APP_A'] = str(scale * 2)",
+        None,
+    ),
     "set, but described": (
         "#: Which one.\nX = os.getenv('APP_A')\n" + START.format("env['APP_A'] = '1'"),
         None,

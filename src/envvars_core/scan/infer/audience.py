@@ -136,5 +136,17 @@ def _is_setter(node: Node, value: Node) -> bool:
     """`def enable_debug(): os.environ["APP_DEBUG"] = "1"` is another way for users to set a variable."""
     if not node.scope.function:
         return False
-    is_given = any(operand.op is Op.PARAM for operand in (value, *value.args))
-    return is_given or not any(other.op is Op.CALL and other is not node for other in node.scope.nodes)
+    calls = (other for other in node.scope.nodes if other.op is Op.CALL)
+    return _is_given(value) or all(call.start <= node.start and node.end <= call.end for call in calls)
+
+
+def _is_given(value: Node) -> bool:
+    """Whether a value is made from a parameter, other than from an object's own state."""
+    parts, seen = [value], {value}
+    for part in parts:
+        fresh = (
+            [] if part.op is Op.ATTR and part is not value else [arg for arg in part.args if arg not in seen]
+        )
+        parts += fresh
+        seen.update(fresh)
+    return any(part.op is Op.PARAM for part in parts)
