@@ -8,7 +8,7 @@ from envvars_core.model.results import Read, ScanResult, Variable
 from envvars_core.scan.infer.audience import Audience
 from envvars_core.scan.infer.describe import Describer, UnphasedRead
 from envvars_core.scan.infer.descriptions import with_descriptions
-from envvars_core.scan.infer.families import without_doubtful_flags
+from envvars_core.scan.infer.doubtful_flags import without_doubtful_flags
 from envvars_core.scan.infer.guards import Guards
 from envvars_core.scan.infer.overwrites import overwritten_at
 from envvars_core.scan.infer.phases import Phases, phases_in_sibling
