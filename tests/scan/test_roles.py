@@ -25,6 +25,7 @@ PYTHON = {
         PACKAGE | {"chores/upgrade.py": READ + "if __name__ == '__main__': main()"},
         "dev",
     ),
+    "a manual among the sources": (PACKAGE | {"pkg/simd/docs/conf.py": READ}, "docs"),
     "imported in turn": (
         {"app.py": "from tools.a import x", "tools/a.py": "from . import b", "tools/b.py": READ},
         "run",

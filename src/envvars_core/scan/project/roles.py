@@ -85,10 +85,14 @@ class PathRoles:
         role, inside = self._of_folder(parent)
         if role is not SHIPPED:
             return role, inside
-        phase = _INSIDE_PACKAGES.get(name) if inside else self._phase_outside_code(folder, name)
+        phase = self._phase_inside_code(folder, name) if inside else self._phase_outside_code(folder, name)
         if phase:
             return Role(phase, f"it is under {folder}/", folder), inside
         return SHIPPED, folder not in self._projects and (inside or is_package or name in _CODE_FOLDERS)
+
+    def _phase_inside_code(self, folder: str, name: str) -> Phase | None:
+        is_manual = name in ("doc", "docs") and f"{folder}/conf" in self._modules.files
+        return "docs" if is_manual and folder not in self._modules.packages else _INSIDE_PACKAGES.get(name)
 
     def _phase_outside_code(self, folder: str, name: str) -> Phase | None:
         if name == "build" and folder not in self._modules.packages:
