@@ -286,3 +286,10 @@ def test_literal_default_outlasts_a_limit(project):
 def test_default_in_braces_is_shown_without_its_declaration(project):
     source = 'int f() { int rank{-1}; if (auto text = getenv("A")) rank = std::stoi(text); return rank; }'
     assert variable(scan(project({"a.cc": source}))).default_source == "-1"
+
+
+def test_an_earlier_value_that_is_none_is_no_default(project):
+    source = (
+        "def f(port):\n    if port is None:\n        if t := os.getenv('A'): port = int(t)\n    serve(port)"
+    )
+    assert variable(scan(project(module(source)))).default_source is None

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from envvars_core.scan import limits
 from envvars_core.scan.infer.default_source import Source, is_supplied, source_of
-from envvars_core.scan.infer.probe.control import is_only_tested
+from envvars_core.scan.infer.probe.control import conjuncts, is_only_tested
 from envvars_core.scan.infer.probe.run import is_present
 from envvars_core.scan.infer.probe.slicing import Form, is_scaling
 from envvars_core.scan.infer.probe.terms import (
@@ -113,9 +113,22 @@ def _replacements(trials: Trials) -> Iterator[Replacement]:
 def _gives_nothing(trials: Trials, at: Thunk) -> bool:
     """A branch may raise, or leave a name alone that has no value of its own."""
     node = at.node
+    if _is_known_to_be_none(node, trials.hit.lookup.node):
+        return True
     if node.implied and node.op in (Op.NAME, Op.ATTR):
         return not trials.context.definition(Thunk(node, at.frame))
     return node.op in (Op.NOTHING, Op.RAISE)
+
+
+def _is_known_to_be_none(node: Node, lookup: Node) -> bool:
+    """In `if port is None: port = getenv("PORT") or port`, the earlier value is no default."""
+    tests = (test for guard in lookup.guards() for test, holds in conjuncts(guard.condition) if holds)
+    return any(
+        (test.op, test.value) == (Op.COMPARE, "==")
+        and test.left is node
+        and (test.right.op, test.right.value) == (Op.CONST, None)
+        for test in tests
+    )
 
 
 def _choice(trials: Trials, at: Thunk) -> tuple[Lazy, bool] | None:
