@@ -26,6 +26,22 @@ PYTHON = {
         "dev",
     ),
     "a manual among the sources": (PACKAGE | {"pkg/simd/docs/conf.py": READ}, "docs"),
+    "a tool of a native library that is copied in": (
+        PACKAGE | {"csrc/kernels/tracker/__init__.py": "", "csrc/kernels/tracker/run.py": READ},
+        "dev",
+    ),
+    "the same, where the product imports it": (
+        PACKAGE | {"pkg/a.py": "import tracker", "csrc/kernels/tracker/__init__.py": READ},
+        "run",
+    ),
+    "the bindings of a native library": (
+        {"cpp/CMakeLists.txt": "", "cpp/lib/python/app/__init__.py": READ},
+        "run",
+    ),
+    "a package's own part of the build": (
+        PACKAGE | {"pkg/setup_package.py": READ + "def get_extensions(): ..."},
+        "build",
+    ),
     "imported in turn": (
         {"app.py": "from tools.a import x", "tools/a.py": "from . import b", "tools/b.py": READ},
         "run",

@@ -22,6 +22,8 @@ from envvars_core.scan.project.roles import Role
 
 #: The scripts that build tools look for without being told.
 _SCRIPTS = ("setup.py", "hatch_build.py", "pdm_build.py", "conanfile.py")
+#: The same for extension-helpers, which looks inside the packages.
+_HELPERS_SCRIPT = "setup_package.py"
 _BUILD_TOOL = re.compile(
     r"^\s*(?:from|import) .*\b(?:setuptools|distutils|skbuild|hatchling|conans?)\b", re.M
 )
@@ -49,6 +51,9 @@ class _Build:
         for path in (path for name in _SCRIPTS for path in self._layout.files.named(name)):
             if self._roles[path].phase == "run" and self._is_build_script(path):
                 self._layout.build_scripts[path] = f"{posixpath.basename(path)} is a build script"
+        for path in self._layout.files.named(_HELPERS_SCRIPT):
+            if self._roles[path].phase == "run" and self._sources.holds(path, "get_extensions"):
+                self._layout.build_scripts[path] = "extension-helpers runs it"
         self._shipped.follow_imports()
         self._walk()
         self._shipped.finish()

@@ -188,11 +188,47 @@ class Shipped:
                 self._roles[path] = Role(
                     "dev", "it is a script that the project neither installs nor imports"
                 )
+        self._set_native_tools_apart()
         for path in self._layout.files.named("__main__.py"):
             folder = posixpath.dirname(path)
             # That of an inner package is a tool beside the product.
             if self._roles[path].phase == "run" and self._modules.top_package(folder) in (None, folder):
                 self._layout.entry_points.add(EntryPoint(path))
+
+    def _set_native_tools_apart(self) -> None:
+        """A C++ library that is copied into a project brings Python tools along, which nothing installs."""
+        layout = self._layout
+        shipped = [path for path in self._paths if self._roles[path] is SHIPPED]
+        in_library = cache(self._native_library_around)
+        tools = [path for path in shipped if in_library(posixpath.dirname(path))]
+        if not tools:
+            return
+        # With no product elsewhere, these are the project's bindings.
+        others = (path for path in shipped if not in_library(posixpath.dirname(path)) and "__init__." in path)
+        with_product = {layout.project_of(path) for path in others if self._is_evident(path)}
+        for path in tools:
+            place = self._modules.top_package(posixpath.dirname(path)) or place_of(path)
+            if (
+                layout.project_of(path) in with_product
+                and not layout.is_installed(path)
+                and not self._is_imported(place)
+            ):
+                library = in_library(posixpath.dirname(path))
+                self._roles[path] = Role(
+                    "dev", f"it comes with {library}/, and is neither installed nor imported"
+                )
+
+    def _native_library_around(self, folder: str) -> str | None:
+        """The `csrc/library` that a folder is in. Its parent holds native code, and is no package."""
+        parts = folder.split("/")
+        for depth in range(1, len(parts)):
+            parent = "/".join(parts[:depth])
+            if parent in self._modules.packages:
+                return None
+            is_native = parts[depth - 1] == "csrc" or f"{parent}/CMakeLists.txt" in self._roles
+            if is_native and parent not in self._layout.projects and depth + 1 < len(parts):
+                return "/".join(parts[: depth + 1])
+        return None
 
     def _is_stray_script(self, path: str) -> bool:
         """Such as `winbuild/prepare.py`. One at the root, like `manage.py`, may be how the product starts."""
