@@ -1,7 +1,8 @@
 """Word each read that has no name, and each escape: where it is, why, and what would resolve it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache, partial
 
 from envvars_core.model.results import Unresolved
 from envvars_core.scan import limits
@@ -20,13 +21,16 @@ _TABLES = (
     '`tables = [{ file = "options.yml", names = "$.*.env" }]`'
 )
 _READ_BY = "give each variable that is read from there an entry with `read_by`"
+#: Gives the expressions that an argument's values come from.
+_Origins = Callable[[Node], set[Node]]
 
 
 def describe_unresolved(
     evaluator: Evaluator, hits: Iterable[ResolvedLookup], escapes: Iterable[Escape]
 ) -> tuple[Unresolved, ...]:
     """One for each place and expression, sorted."""
-    reads = [_nameless(evaluator, hit) for hit in hits if not hit.display_name]
+    origins = cache(partial(_origins, evaluator))
+    reads = [_nameless(evaluator, hit, origins) for hit in hits if not hit.display_name]
     reads += [_escaped(evaluator, escape) for escape in escapes]
     # Of several reasons for one place, the same is kept in whichever order they were met.
     reads.sort(key=lambda read: (read.reason or "", read.help or ""))
@@ -42,17 +46,17 @@ def _at(place: Node, span: Span, reason: str | None, remedy: str) -> Unresolved:
     )
 
 
-def _nameless(evaluator: Evaluator, hit: ResolvedLookup) -> Unresolved:
+def _nameless(evaluator: Evaluator, hit: ResolvedLookup, origins: _Origins) -> Unresolved:
     reason, remedy = hit.reason, _TABLES
     origin = hit.name.origin.node if hit.name.origin else None
     if origin and origin.op is Op.PARAM and origin.scope.name:
         function = origin.scope
         reason = reason or f"no call of {function.name}() that gives the name is found"
         remedy = _declare(_dotted_name(evaluator, function), _place_of(origin))
-    return _at(hit.place, _name_span(evaluator, hit), reason, remedy)
+    return _at(hit.place, _name_span(evaluator, hit, origins), reason, remedy)
 
 
-def _name_span(evaluator: Evaluator, hit: ResolvedLookup) -> Span:
+def _name_span(evaluator: Evaluator, hit: ResolvedLookup, origins: _Origins) -> Span:
     """The argument that the name comes from, or else the whole place."""
     place = hit.place
     if place is hit.lookup.node:
@@ -62,11 +66,14 @@ def _name_span(evaluator: Evaluator, hit: ResolvedLookup) -> Span:
                 return argument.span
     elif hit.name.origin:
         for number, operand in enumerate(place.arguments, 1):
-            values = evaluator.attempt(evaluator.open_thunk(operand), limits.QUOTED_ARGUMENT_STEPS)
-            origins = [value.origin.node for value in values if value.origin]
-            if hit.name.origin.node in origins:
+            if hit.name.origin.node in origins(operand):
                 return place.span_of(number)
     return place.start, place.end
+
+
+def _origins(evaluator: Evaluator, argument: Node) -> set[Node]:
+    values = evaluator.attempt(evaluator.open_thunk(argument), limits.QUOTED_ARGUMENT_STEPS)
+    return {value.origin.node for value in values if value.origin}
 
 
 def _place_of(parameter: Node) -> int | str:

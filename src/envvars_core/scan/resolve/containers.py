@@ -108,6 +108,9 @@ def lookup(evaluator: Evaluator, table: Value, keys: Values, default: Lazy | Non
         else:
             candidates = entries(evaluator, table)
         values, present = _search(evaluator, table, candidates, wanted)
+        if not by_key:
+            # A dict that is filled in many places has many rows, and searching them evaluates nothing new.
+            evaluator.work += len(values) // limits.CHOICES_PER_STEP
         results += values
         absent += [] if present else [wanted]
         check_count(len(results))
@@ -137,7 +140,9 @@ def _search(
 
 def _in_row(found: list[Value], table: Value, key: Value, row: int) -> list[Value]:
     """In `section, option = TABLE[key]`, both come from the same row, whichever that is."""
-    if not (key.origin and any(map(_has_parts, found))):
+    # Telling apart the rows of a dict that is filled bit by bit would cost much more.
+    is_written_out = isinstance(table.data, Table) and bool(table.data.by_key)
+    if not (is_written_out and key.origin and any(map(_has_parts, found))):
         return found
     return given(Value(None, frozenset({(RowChoice(table.data, key.origin), row)})), found)
 
