@@ -157,3 +157,13 @@ def test_only_a_script_that_starts_the_product_always_runs(project, path, is_alw
         path: f"import os\nif __name__ == '__main__': {READ}",
     }
     assert need(scan(project(files))) == (ALWAYS if is_always else (True, "its module is run as a script"))
+
+
+def test_subscript_after_its_test_is_not_required_where_one_call_gives_several_names(project):
+    source = """
+    def get(name):
+        if name in os.environ:
+            return os.environ[name]
+    use(get({1: "A", 2: "B"}[input()]))
+    """
+    assert need(scan(project(module(source)))) == NEVER

@@ -54,11 +54,8 @@ class Guards:
 
     def is_checked(self, at: Thunk, name: str) -> bool:
         """Whether a variable has been looked at on the way to an expression."""
-        conditions = [guard.condition for guard in at.node.guards()]
-        return any(
-            _tests_key(condition, at.node) or name in self.variables(Thunk(condition, at.frame))
-            for condition in conditions
-        )
+        conditions = (Thunk(guard.condition, at.frame) for guard in at.node.guards())
+        return is_key_tested(at.node) or any(name in self.variables(condition) for condition in conditions)
 
     def finds_unset(self, node: Node, test: Node) -> bool:
         """Whether a node runs only after a read has found its variable unset."""
@@ -170,8 +167,12 @@ class Guards:
         return min(self._names[node]) if len(self._names[node]) == 1 else None
 
 
-def _tests_key(condition: Node, subscript: Node) -> bool:
+def is_key_tested(subscript: Node) -> bool:
     """`if key in environ: environ[key]`, which holds even where not all names of the test were found."""
+    return any(_tests_key(guard.condition, subscript) for guard in subscript.guards())
+
+
+def _tests_key(condition: Node, subscript: Node) -> bool:
     if condition.op is not Op.CONTAINS or subscript.op is not Op.INDEX:
         return False
     return condition.item is subscript.key and condition.container.text == subscript.container.text

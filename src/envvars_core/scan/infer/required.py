@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from envvars_core.model.results import Evidence, Read
 from envvars_core.scan import limits
 from envvars_core.scan.infer.describe import UnphasedRead
-from envvars_core.scan.infer.guards import Guard, Guards
+from envvars_core.scan.infer.guards import Guard, Guards, is_key_tested
 from envvars_core.scan.infer.writes import Write, Writes, mapping_of
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.names import ResolvedLookup
@@ -110,7 +110,8 @@ class Requirements:
             return replace(read, required=False, required_when=None, unknown=unknown)
 
     def _judge(self, unphased: UnphasedRead, read: Read) -> Read:
-        if self._is_guarded(unphased):
+        is_tested = unphased.raises_at and all(is_key_tested(at.node) for at in unphased.raises_at)
+        if is_tested or self._is_guarded(unphased):
             return _not_required(read, "an earlier test or write of the variable guards the read")
         if unphased.raises_at and all(
             self._is_defined_if_set(at, unphased.name) for at in unphased.raises_at
