@@ -205,6 +205,39 @@ LIBRARIES = {
         default=<odd>, cast=repr
         """,
     ),
+    "starlette": (
+        "from starlette.config import Config\nfrom starlette.datastructures import *\n"
+        "value = Config(environ=__import__('os').environ)('{name}', {0})",
+        """
+        default=<text>
+        default=<int>, cast=int
+        default=<float>, cast=float
+        default=<bool>, cast=bool
+        default=<none>, cast=int
+        default=<csv>, cast=CommaSeparatedStrings
+        default=<path>, cast=pathlib.Path
+        default=<odd>, cast=repr
+        """,
+    ),
+    "configargparse": (
+        "import argparse, configargparse, os\nparser = configargparse.ArgParser()\n"
+        "parser.add_argument('--v', env_var='{name}', {0})\n"
+        "value = parser.parse_args([], env_vars=os.environ).v",
+        """
+        default=<text>
+        default=<odd>
+        default=<int>, type=int
+        default=<float>, type=float
+        default=<none>, type=int
+        default=<word>, choices=['x', 'y']
+        default=<path>, type=pathlib.Path
+        default=<odd>, type=bool
+        action='store_true'
+        action=argparse.BooleanOptionalAction, default=<bool>
+        action='count', default=<odd>
+        action='append', default=<none>
+        """,
+    ),
 }
 NAME = "APP_V"
 REFUSED = object()
@@ -237,7 +270,7 @@ def test_what_is_published_is_what_the_library_does(library, app):
         def run(text, name=NAME, project=project):
             try:
                 return project.run(library, {} if text is None else {name: text})["value"]
-            except Exception:
+            except (Exception, SystemExit):
                 return REFUSED
 
         variable = project.variables[NAME]

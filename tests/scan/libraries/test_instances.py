@@ -185,3 +185,26 @@ def test_objects_that_are_only_spelt_alike_read_nothing(app):
         environ="class Env:\n    def int(self, name): ...",
     )
     assert (found.found, found.unresolved) == ({}, [])
+
+
+def test_starlette_has_a_prefix_secrets_and_required_variables(app):
+    project = app(
+        "from starlette.config import Config\nfrom starlette.datastructures import Secret\n"
+        'config = Config(".env", env_prefix="APP_")\n'
+        'config("KEY", cast=Secret, default="x"); config.get("PORT", int, 80); config("URL")'
+    )
+    assert project.variables["APP_KEY"].secret
+    assert (project.found["APP_PORT"], project.found["APP_URL"]) == ("int =80", "str required")
+
+
+def test_configargparse_options_count_wherever_the_parser_goes(app):
+    project = app(
+        "import configargparse, more\nmore.add(configargparse.ArgParser())",
+        more="def add(group):\n"
+        '    group.add_argument("--share", env_var="APP_SHARE", help="In %%.", required=True)\n'
+        '    group.secret("key", env_var="APP_CHILD")',
+    )
+    share = project.variables["APP_SHARE"]
+    assert list(project.variables) == ["APP_SHARE"]
+    assert (share.description, share.required) == ("In %.", False)
+    assert share.required_when == "it is not given on the command line or in a file"

@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from envvars_core.model.results import Reader
-from envvars_core.scan.libraries import click, click_prefix, decouple, django_environ, environs, pydantic
+from envvars_core.scan.libraries import (
+    click,
+    click_prefix,
+    configargparse,
+    decouple,
+    django_environ,
+    environs,
+    names_only,
+    pydantic,
+    starlette,
+)
 from envvars_core.scan.libraries.declared import Declared
 from envvars_core.scan.libraries.finder import Finder
 from envvars_core.scan.lookups.finder import LookupFinder
@@ -23,6 +33,9 @@ _LIBRARIES: dict[str, Callable[[Finder, list[str]], Iterable[Lookup]]] = {
     "environs": environs.lookups,
     "environ": django_environ.lookups,
     "decouple": decouple.lookups,
+    "configargparse": configargparse.lookups,
+    "starlette.config": starlette.lookups,
+    **names_only.LIBRARIES,
 }
 MARKERS = tuple(_LIBRARIES)
 

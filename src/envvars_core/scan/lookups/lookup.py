@@ -110,6 +110,17 @@ class Lookup:
 
 
 @dataclass(frozen=True, eq=False)
+class NameOnly(Lookup):
+    """A call that names a variable, for code that is not followed to read."""
+
+    def details(
+        self, evaluator: Evaluator, frame: Frame | None, name: str, branches: PathCondition
+    ) -> Details:
+        unknown = tuple((fact, "the code that reads it is not followed") for fact in ("type", "default"))
+        return Details(required=False, has_default=False, unknown=unknown)
+
+
+@dataclass(frozen=True, eq=False)
 class Template(Lookup):
     """A text whose fields are filled in from the environment: `"{HOME}/bin".format(**os.environ)`."""
 

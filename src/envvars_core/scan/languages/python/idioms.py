@@ -42,7 +42,7 @@ def _with_action(call: Tree) -> Tree:
     """argparse calls the class in `add_argument("--jobs", action=FromEnv, name="JOBS")` with the keywords."""
     keywords = {key: tree for key, tree in zip(call.keys, call.arguments, strict=True) if key.isidentifier()}
     action = keywords.pop("action")
-    if keywords.keys() <= _ARGPARSE_KEYWORDS:
+    if action.op is Op.CONST or keywords.keys() <= _ARGPARSE_KEYWORDS:
         return call
     # A tree that may hold a read must not stand in two places.
     values = [tree if tree.op in _PLAIN else tree.like(Op.UNKNOWN) for tree in keywords.values()]
