@@ -37,6 +37,7 @@ WHOLE = {
         'let all: HashMap<_, _> = env::vars().collect(); take(all.get("A"), all.contains_key("B"));',
         "A B",
     ),
+    "a logger": ('env_logger::try_init_from_env("A");', "A"),
     "a log filter": ('EnvFilter::try_from_env("A"); Builder::from_env(Env::default());', "A"),
     "a child gets it": ('Command::new("x").envs(env::vars()).status();', ""),
     "the C library": (

@@ -14,13 +14,15 @@ if TYPE_CHECKING:
     from envvars_core.scan.resolve.evaluate import Evaluator
     from envvars_core.scan.resolve.linker import Linker
 
+_LOG_FILTERS = ("from_env", "try_from_env", "init_from_env", "try_init_from_env")
+
 
 class Rust(NativeLanguage):
     """Cargo's manifests tell what each file is for."""
 
     name = linkage = "rust"
     endings = (".rs",)
-    markers = ("env", "option_env", "var", "var_os", "vars", "vars_os", "getenv", "from_env", "try_from_env")
+    markers = ("env", "option_env", "var", "var_os", "vars", "vars_os", "getenv", *_LOG_FILTERS)
     manifests = ("Cargo.toml",)
     # What these are called in a file depends on its `use` items. A bare `env` came in by some other way.
     readers = (

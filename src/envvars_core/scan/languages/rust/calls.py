@@ -14,7 +14,10 @@ from envvars_core.scan.languages.rust.types import GIVES_OPTION, kind_of
 _LEAVES_CLOSURE = re.compile(r"\breturn\b|\?")
 _GETTERS = frozenset({"var", "var_os"})
 _PAIRS = frozenset({"vars", "vars_os"})
-_LOG_FILTERS = frozenset({("Builder", "from_env"), ("EnvFilter", "from_env"), ("EnvFilter", "try_from_env")})
+_LOG_FILTERS = frozenset(
+    {("Builder", "from_env"), ("EnvFilter", "from_env"), ("EnvFilter", "try_from_env")}
+    | {("env_logger", "init_from_env"), ("env_logger", "try_init_from_env")}
+)
 #: Types that only hold their one argument.
 _HOLDERS = frozenset({"Box", "Arc", "Rc", "Cow", "CString", "CStr"})
 
