@@ -221,7 +221,8 @@ def test_variable_that_the_project_sets_when_it_is_unset_is_no_flag(project, sou
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"), [("SDK_HOME", "str"), ("APP_NO_HOME", "flag"), ("APP_QUIET", "flag")]
+    ("name", "expected"),
+    [("SDK_HOME", "str"), ("OMP_NUM_THREADS", "str"), ("APP_NO_HOME", "flag"), ("APP_QUIET", "flag")],
 )
 def test_no_flag_is_made_of_a_name_that_stands_for_a_value(project, name, expected):
     assert variable(scan(project(module(f"is_set = '{name}' in os.environ"))), name).type == expected

@@ -8,8 +8,13 @@ from envvars_core.model.results import Read, Spelling
 from envvars_core.util.names import covers, is_family
 
 #: Names such as `AWS_ACCESS_KEY_ID` and `ANDROID_HOME`, whose value a library or a child process takes.
-_NAMES_A_VALUE = re.compile(r"_(?:HOME|PATH|DIR|FILE|KEY|KEY_ID|TOKEN|SECRET|PASSWORD|ADDR|PORT|URL|ARCHS)$")
-_NAMES_A_SWITCH = re.compile(r"(?:^|_)(?:NO|DONT|DISABLE|ENABLE|SKIP|IGNORE|OMIT|USE|FORCE|ALLOW|SHOW|KEEP)_")
+_NAMES_A_VALUE = re.compile(
+    r"_(?:HOME|PATH|DIR|FILE|KEY|KEY_ID|TOKEN|SECRET|PASSWORD|ADDR|PORT|URL|ARCHS?|TARGETS|LIBS|BUNDLE|COMMAND"
+    r"|(?:NUM|MAX|MAXIMUM)_THREADS|VISIBLE_DEVICES|SERVICE_NAME|TIMEOUT|SIZE|LEVEL)$"
+)
+_NAMES_A_SWITCH = re.compile(
+    r"(?:^|_)(?:NO|DONT|DISABLE|ENABLE|SKIP|IGNORE|OMIT|USE|FORCE|ALLOW|SHOW|KEEP|PRINT|ON)_"
+)
 
 
 def without_doubtful_flags(
