@@ -42,7 +42,23 @@ DECORATORS = {
     ),
 }
 
+SETTING = (
+    "class Setting[T]:\n    def __init__(self, n): self.n = n\n    def get(self): return os.getenv(self.n)\n"
+)
+OPTION = (
+    "class Option:\n    def __init__(self, env_name): self.env_name = [env_name]\n"
+    "def read(option):\n    for n in option.env_name: os.getenv(n)\n"
+    "def install(module):\n    for value in vars(module).values(): read(value)\n"
+)
+
 VALUES = {
+    "a generic class with its type": (SETTING + 'Setting("A_X"); Setting[int]("A_Y")', "A_X A_Y"),
+    "an alias of that": (SETTING + 'Number = Setting[int]\nSetting("A_X"); Number("A_Y")', "A_X A_Y"),
+    "a keyword that is named like the attribute of an unknown object": (
+        OPTION + 'fan = Option(env_name="A_X")',
+        "A_X ?",
+    ),
+    "the same keyword for another library": (OPTION + 'import lib\nlib.Secret(env_name="A_X")', "?"),
     "an object with __getitem__ goes to another library": (
         'import lib\nclass S:\n    def __getitem__(self, n): return os.getenv(n)\ns = S(); s["A_X"]\n'
         'lib.render("{A_Y}", s)',
@@ -175,6 +191,11 @@ LOOPS = {
         'import subprocess\nsubprocess.run("x", env={k.encode(): v.encode() for k, v in os.environ.items()})',
         "",
     ),
+    "a table with keys that are no names": (
+        'def f(prefix, take):\n    known = {"A_X": 1, "a.x": 1, prefix + "Y": 2}\n'
+        "    for k in os.environ:\n        if k in known: take(k)",
+        "A_X ?",
+    ),
     "putting back": ("for k, v in os.environ.items(): os.putenv(k, v)", ""),
 }
 
@@ -182,3 +203,32 @@ LOOPS = {
 @pytest.mark.parametrize(**table(DECORATORS | VALUES | LOOPS))
 def test_a_name_is_found_or_reported(project, source, expected):
     assert names(scan(project(module(source)))) == expected
+
+
+WRAPPER = 'import os\ndef knob(n): return os.getenv(n)\nknob("A_X")\n'
+LAZY_PACKAGES = {
+    "a stub": "import lazy_loader\n"
+    "__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)",
+    "a table": 'import importlib\nHOMES = {"knob": ".inner.knobs"}\n'
+    "def __getattr__(name): return getattr(importlib.import_module(HOMES[name], __name__), name)",
+    "another object": 'import sys, lib\nsys.modules[__name__] = lib.Lazy(__name__, {"knobs": ["knob"]})',
+}
+
+
+@pytest.mark.parametrize("package", LAZY_PACKAGES.values(), ids=LAZY_PACKAGES)
+@pytest.mark.parametrize("use", ['from app import knob\nknob("A_Y")', 'import app\napp.knob("A_Y")'])
+def test_a_wrapper_is_followed_through_a_lazy_package(project, package, use):
+    files = {"app/__init__.py": package, "app/inner/__init__.py": "", "app/inner/knobs.py": WRAPPER}
+    assert names(scan(project(files | {"app/use.py": use}))) == "A_X A_Y"
+
+
+def test_a_plain_package_gives_only_what_it_imports(project):
+    files = {"app/__init__.py": "", "app/knobs.py": WRAPPER, "app/use.py": 'import app\napp.knob("A_Y")'}
+    assert names(scan(project(files))) == "A_X"
+
+
+def test_a_module_may_call_its_wrapper_by_its_full_name(project):
+    knobs = WRAPPER + 'import app.other\ndef f(): return app.knobs.knob("A_Y")'
+    assert (
+        names(scan(project({"app/__init__.py": "", "app/other.py": "", "app/knobs.py": knobs}))) == "A_X A_Y"
+    )

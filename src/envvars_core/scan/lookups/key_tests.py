@@ -92,6 +92,9 @@ class KeyTest(Lookup):
         if "=" in written:
             # In C, each entry is "NAME=value".
             return [written.partition("=")[0]]
+        if self.how == "member" and (written.startswith(GAP) or "." in written):
+            # A table that names are sought in may have other keys too, such as `server.port`.
+            return [GAP] if written.startswith(GAP) else []
         return [closed_up(_SHAPES.get(self.how, "%s") % written)]
 
     def _joined(self, first: Value, second: Value) -> Value:

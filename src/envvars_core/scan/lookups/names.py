@@ -67,6 +67,7 @@ class NameResolver:
                 results += [
                     *unfollowed.calls_on_unknown_objects(self._evaluator, search.methods, results),
                     *unfollowed.additions(self._evaluator, results),
+                    *unfollowed.given_by_keyword(self._evaluator, results),
                 ]
         except EXHAUSTED as error:
             self._evaluator.make_room(is_out_of_memory=isinstance(error, MemoryError))

@@ -9,6 +9,7 @@ from envvars_core.scan import limits
 from envvars_core.scan.ir.instructions import GROWN
 from envvars_core.scan.ir.syntax import Effect, Op
 from envvars_core.scan.lookups.escapes import is_only_looking
+from envvars_core.scan.lookups.lookup import NameOnly, Signature
 from envvars_core.scan.lookups.resolved import ResolvedLookup
 from envvars_core.scan.resolve import containers
 from envvars_core.scan.resolve.evaluate import Evaluator
@@ -17,7 +18,9 @@ from envvars_core.scan.resolve.graph import Node, Scope, calls_of
 from envvars_core.scan.resolve.values import (
     ANYTHING,
     GAP,
+    Class,
     External,
+    Function,
     Items,
     Lazy,
     Spread,
@@ -28,6 +31,7 @@ from envvars_core.scan.resolve.values import (
 )
 
 _AUGMENTED = re.compile(r"[\w.]+\s*[+|]=")
+_ABOUT_ENV = re.compile(r"(?i)(?:^|_)env(?:iron(?:ment)?)?_?(?:var|name|key)")
 _ADDITION = r"(?:\[.*\] *=[^=]| *[+|]=|\.(?:append|add|insert|extend|update)\()"
 _UNKNOWN_OBJECT = "the class of this object is not known, and a method of that name reads the environment"
 _MAY_ADD = "this may add to a list that the names of variables are taken from"
@@ -45,6 +49,46 @@ def calls_on_unknown_objects(
             if is_likely or any(str(text).startswith(prefixes) for text in texts):
                 sites = (*partial.sites, call)
                 yield replace(partial, name=Value(GAP), sites=sites, siblings=(), reason=_UNKNOWN_OBJECT)
+
+
+def given_by_keyword(evaluator: Evaluator, results: Iterable[ResolvedLookup]) -> Iterator[ResolvedLookup]:
+    """`Option(env_name="APP_X")`, where `option.env_name` is looked up for an object that is not known."""
+    sources = [_source_of_name(evaluator, result) for result in results if result.name.data == GAP]
+    attributes = {source.word: source for source in sources if source and _ABOUT_ENV.search(source.word)}
+    for word, attribute in sorted(attributes.items()):
+        for call in _calls_with_keyword(evaluator, attribute):
+            argument = call.arguments[call.keys.index(word)]
+            lookup = NameOnly(call, Signature(name=(word,), deferred=True))
+            for name in argument.args if argument.op is Op.LIST else [argument]:
+                if name.is_like_a_name:
+                    yield ResolvedLookup(lookup, evaluator.open_thunk(call).frame, Value(name.value), (call,))
+
+
+def _source_of_name(evaluator: Evaluator, result: ResolvedLookup) -> Node | None:
+    """The attribute that a name is, or is an item of, before it is passed on to the lookup."""
+    lazy: Lazy | None = result.lookup.name_argument(evaluator, result.frame)
+    while isinstance(lazy, Thunk) and lazy.node.op in (Op.LOOP_ITEM, Op.PARAM):
+        if lazy.node.op is Op.LOOP_ITEM:
+            lazy = Thunk(lazy.node.operand, lazy.frame)
+        else:
+            lazy = lazy.frame.arguments.get(str(lazy.node.value)) if lazy.frame else None
+    return lazy.node if isinstance(lazy, Thunk) and lazy.node.op is Op.ATTR else None
+
+
+def _calls_with_keyword(evaluator: Evaluator, attribute: Node) -> Iterator[Node]:
+    """The calls of the project's own classes and functions that have a keyword of an attribute's name."""
+    program, word = evaluator.program, attribute.word
+    project = program.layout.project_of(attribute.file.path)
+    paths = program.sources.search(attribute.file.language.linkage, [word], project)
+    if len(paths) > limits.CLASS_CONSTANT_FILES:
+        return
+    chunks = [chunk for path in paths for chunk in program.file(path).chunks_with(word)]
+    program.load(chunks)
+    for node in (node for chunk in chunks for node in chunk.nodes):
+        if node.op is Op.CALL and word in node.keys:
+            callees = [value.data for value in evaluator.anywhere(node.callee)]
+            if any(isinstance(callee, Class | Function) for callee in callees):
+                yield node
 
 
 def _prefixes(results: Iterable[ResolvedLookup]) -> tuple[str, ...]:

@@ -129,6 +129,8 @@ def _operands_to_check(node: Node) -> Sequence[Node] | None:
         return ()
     if node.op is not Op.CALL:
         return None if node.op in _NEVER_DECIDED else node.args
+    if node.callee.word in ("tuple", "frozenset") and not node.arguments:
+        return ()
     if node.callee.word == "isinstance":
         return [*node.callee.args, *node.arguments[:1]]
     return [*node.callee.args, *node.arguments] if node.callee.word in _CHEAP_CALLS else None

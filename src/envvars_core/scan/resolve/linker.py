@@ -78,6 +78,10 @@ class Linker(ABC):
         """What a name holds once its file has run, and what functions put there later."""
         return []
 
+    def lazily_exported(self, file: File, name: str) -> list[Node]:
+        """What a module gives for a name that it does not bind, by importing it on first use."""
+        return []
+
     def star_imports(self, file: File) -> Sequence[Module | str]:
         """The modules whose names a file takes over; a dotted name for those from outside."""
         return []

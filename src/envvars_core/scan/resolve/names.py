@@ -21,6 +21,7 @@ class Names:
         self._linker = evaluator.linker
         self.bindings = cache(self._find_bindings)
         self.exported = cache(self._find_exported)
+        self._lazily_exported = cache(self._find_lazily_exported)
 
     def enclosing(self, node: Node) -> Node | None:
         """What a NAME refers to in the functions, or the class body, around it."""
@@ -47,10 +48,14 @@ class Names:
         return self._linker(file).exported(file, name)
 
     def member(self, module: Module, name: str) -> list[Node]:
-        for path in self._program.layout.modules.files_of(module):
+        paths = self._program.layout.modules.files_of(module)
+        for path in paths:
             if bindings := self.exported(self._program.file(path), name):
                 return bindings
-        return []
+        return self._lazily_exported(self._program.file(paths[0]), name) if paths else []
+
+    def _find_lazily_exported(self, file: File, name: str) -> list[Node]:
+        return self._linker(file).lazily_exported(file, name)
 
     def stars(self, file: File) -> list[Module | str]:
         return list(self._linker(file).star_imports(file))

@@ -227,19 +227,25 @@ class References:
 
     def _hierarchy(self, cls: Scope) -> Iterator[Node]:
         yield cls.node
-        for alias in self.aliases(cls.node):
-            generics = [user for user in alias.users if user.op is Op.INDEX and user.container is alias]
-            for base in (alias, *generics):
-                for user in base.users:
-                    if user.op is Op.CLASS and not user.keys[user.args.index(base)]:
-                        yield from (subclass.node for subclass in self.hierarchy(user.defined))
+        for base in self._class_aliases(cls):
+            for user in base.users:
+                if user.op is Op.CLASS and not user.keys[user.args.index(base)]:
+                    yield from (subclass.node for subclass in self.hierarchy(user.defined))
+
+    def _class_aliases(self, cls: Scope) -> list[Node]:
+        """`Setting[int]` is the class too. The subscript of an enum is a member."""
+        aliases = self.aliases(cls.node)
+        generics = [u for alias in aliases for u in alias.users if u.op is Op.INDEX and u.container is alias]
+        if not generics or self._evaluator.objects.is_enum(self.class_value(cls)):
+            return aliases
+        return [*aliases, *self.aliases(*generics)]
 
     def constructions(self, cls: Scope) -> list[Node]:
         """The calls that make an instance of exactly this class."""
         if cls not in self._own_classes:
             methods = _methods_matching(self._ancestors(self.class_value(cls)), _CALLS_OWN_CLASS)
             self._own_classes[cls] = [node for method in methods for node in _own_class(method)]
-        return calls_of([*self.aliases(cls.node), *self._own_classes[cls]])
+        return calls_of([*self._class_aliases(cls), *self._own_classes[cls]])
 
     def instances(self, cls: Scope, *, own: bool = True) -> list[Node]:
         """Nodes that may hold an instance of a class or its subclasses; with `own`, each `self` too."""

@@ -11,6 +11,7 @@ from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.languages.python import Python
 from envvars_core.scan.languages.python.heuristics import NameHeuristics
 from envvars_core.scan.languages.python.importers import Importers
+from envvars_core.scan.languages.python.lazy import LazyPackages
 from envvars_core.scan.project.modules import Module, place_of
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, Scope
@@ -42,6 +43,7 @@ class PythonLinker(Linker):
         self._modules = self._layout.modules
         self._importers = Importers(self._sources, self._modules, linkage)
         self._heuristics = NameHeuristics(self.program, linkage)
+        self._lazy = LazyPackages(self.program, linkage)
         self._star_imports = cache(_find_star_imports)
         self._global_names = cache(_find_global_names)
         self._resolve = cache(self._modules.resolve)
@@ -87,6 +89,9 @@ class PythonLinker(Linker):
 
     def exported(self, file: File, name: str) -> list[Node]:
         return self._held(file, name, set())
+
+    def lazily_exported(self, file: File, name: str) -> list[Node]:
+        return self._lazy.definitions(file.path, name)
 
     def star_imports(self, file: File) -> Sequence[Module | str]:
         return self._star_imports(file)
@@ -148,7 +153,14 @@ class PythonLinker(Linker):
             [*self.files_importing(file.path, [name]), *self._non_importers(file.path, name)]
         )
         paths.pop(file.path, None)
-        yield from (use for use in self.program.references(paths, name) if definition in self._targets(use))
+        candidates = [*self.program.references(paths, name), *self._through_own_module(file, name)]
+        yield from (use for use in candidates if definition in self._targets(use))
+
+    def _through_own_module(self, file: File, name: str) -> list[Node]:
+        """`app.config.load(...)` may well stand in `app/config.py` itself."""
+        if f"{place_of(file.path).rpartition('/')[2]}.{name}" not in file.outline.code:
+            return []
+        return [use for use in self.program.references([file.path], name) if use.op is Op.ATTR]
 
     def _non_importers(self, path: str, name: str) -> list[str]:
         """Files that can use a name without importing it: build scripts load by path, Cython includes."""
@@ -189,12 +201,15 @@ class PythonLinker(Linker):
         return any(isinstance(value.data, Module) and place in value.data.places for value in values)
 
     def files_importing(self, path: str, names: Collection[str]) -> Iterable[str]:
-        return self._importers.holding(path, names)
+        modules = [path, *self._lazy.around(path)]
+        return sorted({other for module in modules for other in self._importers.holding(module, names)})
 
     def likely_users(self, path: str, names: Sequence[str]) -> dict[str, list[str]]:
         plain = [name for name in names if not name.startswith(".")]
         methods = [name[1:] for name in names if name.startswith(".")]
-        users = self._importers.taking(path, plain) if plain else {}
+        users: dict[str, list[str]] = {}
+        for module in [path, *self._lazy.around(path)] if plain else []:
+            users = self._importers.taking(module, plain) | users
         if methods:
             for other, called in self._importers.calling(path, methods).items():
                 users.setdefault(other, []).extend(f".{name}" for name in called)
