@@ -312,3 +312,13 @@ def test_programs_are_entry_points_and_plugins_are_not(project, manifest):
     sources = Sources(root, sorted(files | manifest))
     _, layout = lay_out(sources, ScanSettings(), ("run",))
     assert layout.entry_points == {EntryPoint("pkg/cli.py", "main"), EntryPoint("pkg/__main__.py")}
+
+
+def test_an_import_from_a_test_package_does_not_ship_the_tests(project):
+    files = {
+        "app/__init__.py": "from app.test import helper",
+        "app/test/__init__.py": "from .helpers import helper",
+        "app/test/helpers.py": 'import os\nhelper = os.getenv("A_HELPER")',
+        "app/test/sorting.py": 'import os\nos.getenv("A_LINES")',
+    }
+    assert [variable.name for variable in scan(project(files)).variables] == ["A_HELPER"]

@@ -98,9 +98,13 @@ class Shipped:
                     pending += self._ship_imported(file, f"{path} imports it")
 
     def _ship_imported(self, path: str, reason: str) -> list[str]:
-        """A package is shipped whole, since it may load its other modules by name. Returns the new files."""
-        folder = self._roles[path].place
-        place = folder if folder in self._modules.packages and folder not in self._layout.installed else path
+        """A package is shipped whole, since it may load its other modules by name. Returns the new files.
+
+        One that is named for tests mostly holds the tests too, so only what is imported of it is shipped.
+        """
+        folder, is_test = self._roles[path].place, self._roles[path].phase == "test"
+        is_whole = folder in self._modules.packages and folder not in self._layout.installed and not is_test
+        place = folder if is_whole else path
         left_out = [file for file in self._layout.under(place) if self._is_left_out(file)]
         self._layout.install(place, reason)
         return [file for file in left_out if not self._is_left_out(file) and file.lower().endswith(".py")]
