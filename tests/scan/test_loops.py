@@ -31,6 +31,10 @@ PICKS = {
         + "if P.match(k): use(v)",
         "APP_A APP_B",
     ),
+    "anchors in only some alternatives": (
+        "import re\n" + LOOP + "if re.search('(^|_)TOKEN(_|$)', k): use(v)",
+        "*_TOKEN *_TOKEN_* TOKEN TOKEN_*",
+    ),
     "a match that alone is used": (
         "import re\nfor k in os.environ:\n    if m := re.match('APP_(.*)', k): use(m[1])",
         "APP_*",

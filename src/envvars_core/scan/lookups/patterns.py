@@ -11,7 +11,10 @@ _TOKEN = re.compile(
     r"\\.|\[\^?\]?(?:\\.|[^]\\])*\]|\(\?[a-zA-Z]+\)|\(\?(?:P?<\w+>|<?[=!]|[a-z-]*:)|[*+?][?+]?|\{[\d,]+\}\??|.",
     re.DOTALL,
 )
-_ZERO_WIDTH = re.compile(r"[$^]|\\[AZzb]|\(\?[a-zA-Z]+\)")
+#: These stand for the anchors while a name is put together.
+_START, _END = "\x02", "\x03"
+_ANCHORS = {"^": _START, r"\A": _START, "$": _END, r"\Z": _END, r"\z": _END}
+_ZERO_WIDTH = re.compile(r"\\b|\(\?[a-zA-Z]+\)")
 _WILDCARD = re.compile(r"[*?]|\[[^]]*\]")
 _GAPS = re.compile(f"{GAP}+")
 
@@ -31,12 +34,16 @@ def regex_names(pattern: str, function: str) -> list[str]:
         return [GAP]
     # No name has a space or a `#` in it, so a pattern with one is verbose, wherever its flag is given.
     tokens = [token for token in _TOKEN.findall(pattern) if token[0] != "#" and not token.isspace()]
-    names = _alternatives(iter(tokens))
-    if function == "search" and not {"^", r"\A"}.intersection(tokens):
-        names = [name if name.startswith(GAP) else GAP + name for name in names]
-    if function != "fullmatch" and not {"$", r"\Z"}.intersection(tokens):
-        names = [*map(_open_ended, names)]
-    return list(dict.fromkeys(map(closed_up, names)))
+    return list(dict.fromkeys(_with_ends(name, function) for name in _alternatives(iter(tokens))))
+
+
+def _with_ends(name: str, function: str) -> str:
+    """Each alternative has its own anchors, as in `(^|_)KEY(_|$)`."""
+    if function == "search" and _START not in name:
+        name = GAP + name
+    if function != "fullmatch" and _END not in name:
+        name = _open_ended(closed_up(name.replace(_START, "")))
+    return closed_up(name.replace(_START, "").replace(_END, ""))
 
 
 def _open_ended(name: str) -> str:
@@ -61,8 +68,8 @@ def _alternatives(tokens: Iterator[str]) -> list[str]:
 
 
 def _atom(token: str, tokens: Iterator[str]) -> list[str]:
-    if _ZERO_WIDTH.fullmatch(token):
-        return [""]
+    if token in _ANCHORS or _ZERO_WIDTH.fullmatch(token):
+        return [_ANCHORS.get(token, "")]
     if token[0] == "(":
         inside = _alternatives(tokens)
         return [""] if token[-1] in "=!" else inside
