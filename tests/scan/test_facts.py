@@ -34,6 +34,8 @@ TYPES = {
         "def f():\n    t = os.getenv('A')\n    return True if t == 'on' else False if t == 'off' else t",
         "str",
     ),
+    "none among the words for off": ("x = os.getenv('A', '0') not in ('0', 'off', 'none')", "bool"),
+    "none as a mode": ("x = os.getenv('A', '0') == 'none'", "str"),
     "a switch that only logs": ("if os.getenv('A') == '1': print('on')", "bool"),
     "three levels": ("def f():\n    n = int(os.getenv('A', 0))\n    if n: g()\n    if n > 1: h()", "int"),
     "a host and a port": ("host, port = os.environ['A'].split(':')", "str"),
@@ -142,6 +144,16 @@ DEFAULTS = {
         "def pair(t): return (1, 1) if t == 'a' else (2, 2)\nx = get('A', pair, (5, 0))",
         (None, True),
     ),
+    "kept by an object for other code": (
+        "class S:\n    def __init__(self, name, default): self.name, self.given = name, [default]\n"
+        "    def raw(self): return os.getenv(self.name)\nx = S('A', default='a')",
+        (None, True),
+    ),
+    "beside the name in a class": (
+        "class S:\n    @classmethod\n    def raw(cls): return os.getenv(cls.name)\n"
+        "class Jobs(S):\n    name = 'A'\n    default = 4",
+        (None, True),
+    ),
     "beneath the environment": ("x = {'A': 'a', **os.environ}['A']", ("a", False)),
 }
 
@@ -174,6 +186,10 @@ CHOICES = {
     "the keys of a table": ("x = {'a': f, 'b': g}[os.environ['A']]", ("a", "b")),
     "an enum": (LEVEL + "x = Level(os.environ['A'])", ("l", "h")),
     "numbers": ("def f():\n    if int(os.environ['A']) not in (4, 1, 2): raise E", ("1", "2", "4")),
+    "a switch that turns an error on": (
+        "def f():\n    if os.getenv('A', '') not in ('', '0', 'off', 'none'): raise E",
+        (),
+    ),
     "a range of numbers": ("def f():\n    n = int(os.environ['A'])\n    if n < 1 or n > 9: raise E", ()),
     "a prefix is accepted too": (
         "def f():\n    x = os.environ['A']\n    if x not in ('a', 'b') and not x.startswith('c:'): raise E",

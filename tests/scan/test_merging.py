@@ -81,6 +81,14 @@ DEFAULTS = {
     "two against one": (CONFIGURES * 2 + "def f(): return os.getenv('A', 'slow')", None),
     "one read has none": (CONFIGURES + "def f(): return os.getenv('A')", None),
     "setting it would pass a test elsewhere": (CONFIGURES + "def f(): return 'A' in os.environ", None),
+    "a test that is kept in the same function": (
+        "def f(self):\n    self.on = 'A' in os.environ\n    self.mode = os.getenv('A', 'fast')",
+        None,
+    ),
+    "a loop over many names has another": (
+        CONFIGURES + "def f():\n    for n in 'A', 'B', 'C', 'D': use(os.getenv(n, 'slow'))",
+        None,
+    ),
     "an option leaves it open": (
         CONFIGURES + "import click\n@click.option('--a', envvar='A')\ndef f(a): ...",
         "fast",

@@ -40,6 +40,9 @@ def merge_facts(reads: Iterable[Read]) -> Facts:
         return Facts()
     leading = leading_reads(reads)
     facts = _merge_values(leading, [read for read in reads if _must_agree(read, leading)])
+    if facts.default is not None and (conflict := _conflict_with_loops(leading, reads)):
+        unknown = {**facts.unknown, "default": conflict}
+        facts = replace(facts, default=None, default_source=None, unknown=unknown)
     if facts.type == "bool" and (flags := _of_phase_with_flag(reads)):
         # There `0` switches it on.
         unknown = {**facts.unknown, "type": str(Conflict([*leading, *flags]))}
@@ -65,6 +68,16 @@ def leading_reads(reads: Sequence[Read]) -> list[Read]:
     """The reads of the greatest standing, with the presence tests that belong to them."""
     best = min(map(_rank, reads), default=None)
     return [read for read in reads if _rank(read) == best or _is_check(read)]
+
+
+def _conflict_with_loops(leading: Sequence[Read], reads: Sequence[Read]) -> str | None:
+    """A loop over many names gives no default while another read does. One that it has must agree."""
+    loops = [read for read in reads if read.in_bulk and read.standing == "configures" and read.default]
+    try:
+        common_default([*leading, *loops], ())
+    except Conflict as conflict:
+        return str(conflict)
+    return None
 
 
 def _of_phase_with_flag(reads: Sequence[Read]) -> list[Read]:

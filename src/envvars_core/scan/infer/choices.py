@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from envvars_core.model.truth import FALSE_WORDS, NO_VALUE_WORDS, TRUE_WORDS
 from envvars_core.scan import limits
 from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
 from envvars_core.scan.resolve.graph import Node
@@ -26,12 +27,18 @@ def infer(trials: Trials) -> Choices:
     stranger = trials.on(STRANGER)
     texts = _accepted(trials) if stranger.raises or stranger.warnings else ()
     # `if mode != "unsafe": raise ...` is a way around an error, and no list of choices.
-    if not texts or (len(texts) == 1 and not stranger.clues.memberships):
+    if not texts or (len(texts) == 1 and not stranger.clues.memberships) or _are_one_state(texts):
         return Choices()
     if stranger.raises:
         return Choices(texts, True, (stranger.raises[0].node, "raises for any other text"))
     warning = min(stranger.warnings - trials.on(texts[0]).warnings, key=lambda node: node.start)
     return Choices(texts, False, (warning, "warns of any other text"))
+
+
+def _are_one_state(texts: tuple[str, ...]) -> bool:
+    """In `if is_on("FAIL_FAST"): raise`, the error is what the switch is for."""
+    words = {text.lower() for text in texts}
+    return words <= TRUE_WORDS or (words <= FALSE_WORDS | NO_VALUE_WORDS and not words <= NO_VALUE_WORDS)
 
 
 def numbers(trials: Trials) -> Choices:

@@ -201,17 +201,26 @@ def _without_replacement(trials: Trials, typing: Typing) -> Default:
 
 def _unused_default(trials: Trials) -> Thunk | None:
     """The default that a declaration hands to an object, which keeps it for its other methods."""
-    for frame in trials.hit.frame.callers() if trials.hit.frame else ():
-        for name, given in frame.arguments.items():
-            is_default = name.lower().startswith(("default", "fallback"))
-            if is_default and isinstance(given, Thunk) and _is_written_value(trials, given):
+    for name, given in _declared_values(trials):
+        if name.lower().startswith(("default", "fallback")) and isinstance(given, Thunk) and given.span:
+            value = trials.on(None).run.force(given)
+            if is_plain(value) and value not in (None, ""):
                 return given
     return None
 
 
-def _is_written_value(trials: Trials, given: Thunk) -> bool:
-    value = trials.on(None).run.force(given)
-    return given.span is not None and is_plain(value) and value not in (None, "")
+def _declared_values(trials: Trials) -> Iterator[tuple[str, Lazy]]:
+    """The arguments on the way to the lookup, and what stands beside the name in its call or class."""
+    hit, evaluator = trials.hit, trials.context.evaluator
+    frames = list(hit.frame.callers()) if hit.frame else []
+    place = evaluator.open_thunk(hit.place)
+    if len(hit.sites) > 1 and place.node.op is Op.CALL:
+        frames += evaluator.entered(place.node, place.frame)
+    for frame in frames:
+        yield from frame.arguments.items()
+    cls = place.node.scope.owner if place.node.scope.is_class_body and place.node.op is Op.CONST else None
+    if cls and (default := cls.members.value("default")):
+        yield "default", Thunk(default, place.frame, (default.start, default.end))
 
 
 def _keeps_earlier_value(trials: Trials) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from envvars_core.model.results import Read, Standing
 from envvars_core.scan import limits
 from envvars_core.scan.infer.describe import UnphasedRead
+from envvars_core.scan.infer.probe.control import is_only_tested
 from envvars_core.scan.infer.usage import Usage
 from envvars_core.scan.infer.writes import Write, Writes, mapping_of
 from envvars_core.scan.ir.syntax import Effect, Op
@@ -149,7 +150,9 @@ def _as_check(test: UnphasedRead, takers: Sequence[UnphasedRead]) -> UnphasedRea
         return replace(test, read=replace(test.read, standing=standing))
     # Without a default of their own, they do with any value what they do not do when it is unset.
     has_default = any(map(_gives_default, (test.read, *later)))
-    return replace(test, read=replace(test.read, is_dependent=test.read.is_dependent or has_default))
+    # `self.enabled = "A" in environ` is a setting in its own right.
+    is_check = has_default and (is_only_tested(test.place) or any(read.is_dependent for read in later))
+    return replace(test, read=replace(test.read, is_dependent=test.read.is_dependent or is_check))
 
 
 def _gives_default(read: Read) -> bool:

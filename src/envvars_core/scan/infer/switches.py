@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from envvars_core.model.results import Spelling
-from envvars_core.model.truth import FALSE_WORDS, TRUE_WORDS, TRUTH_WORDS
+from envvars_core.model.truth import FALSE_WORDS, NO_VALUE_WORDS, TRUE_WORDS, TRUTH_WORDS
 from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
 
 
@@ -14,6 +14,8 @@ def by_words(trials: Trials, compared: Sequence[str]) -> Spelling | None:
     stranger, words = trials.on(STRANGER), _told_apart(trials, compared)
     on = tuple(word for word in words if word.lower() in TRUE_WORDS)
     off = tuple(word for word in words if word.lower() in FALSE_WORDS)
+    if len(off) > 1:
+        off = tuple(word for word in words if word.lower() in FALSE_WORDS | NO_VALUE_WORDS)
     if not words or len(on + off) < len(words) or not _are_two_states(trials, on, off):
         return None
     # `if getenv("FORCE") != "1": raise ...` does not refuse "0": that error is what "off" means.
