@@ -154,6 +154,13 @@ DEFAULTS = {
         "class Jobs(S):\n    name = 'A'\n    default = 4",
         (None, True),
     ),
+    "from another method of the object": (
+        "class S:\n    def __init__(self, name, given): self.name, self.given = name, given\n"
+        "    def _given(self): return self.given() if callable(self.given) else self.given\n"
+        "    def get(self): return os.environ[self.name] if self.name in os.environ else self._given()\n"
+        "x = S('A', 'a')",
+        ("a", False),
+    ),
     "beneath the environment": ("x = {'A': 'a', **os.environ}['A']", ("a", False)),
 }
 

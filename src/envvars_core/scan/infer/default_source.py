@@ -85,7 +85,8 @@ def _is_transparent(trials: Trials, at: Thunk, definition: Lazy) -> bool:
         return True
     if not isinstance(definition, Thunk):
         return False
-    if node.op is Op.CALL and not definition.node.scope.name:
+    is_own_method = _is_in_wrapper(trials, node) and definition.node.scope.owner is not None
+    if node.op is Op.CALL and (is_own_method or not definition.node.scope.name):
         return True
     return bool(trials.others_unset) and _is_fallback(trials, at, definition)
 

@@ -12,6 +12,7 @@ from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.resolve.values import (
     GAP,
     UNKNOWN,
+    Instance,
     Lazy,
     PathCondition,
     Table,
@@ -98,7 +99,8 @@ class Context:
     def _returned(self, at: Thunk) -> Thunk | None:
         """No other call is followed, since that would parse much of the project."""
         callee = at.node.callee if at.node.op is Op.CALL else at.node
-        if callee.word not in self._wrappers and callee.op not in (Op.FUNCTION, Op.PARAM):
+        is_direct = callee.word in self._wrappers or callee.op in (Op.FUNCTION, Op.PARAM)
+        if not is_direct and not _asks_own_object(at):
             return None
         frames = self.evaluator.entered(at.node, at.frame)
         if len(frames) != 1 or not frames[0].scope.result or frames[0].scope.name == "__init__":
@@ -134,6 +136,15 @@ class Context:
             if [option.data for option in self.evaluator.attempt(key)] == [name]:
                 return value
         return None
+
+
+def _asks_own_object(call: Thunk) -> bool:
+    """`self._default()`, where `self` was made at a known place, and so no override is overlooked."""
+    node, receiver = call.node, call.node.scope.receiver
+    if node.op is not Op.CALL or node.arguments or node.callee.op is not Op.ATTR or not call.frame:
+        return False
+    own = call.frame.arguments.get(receiver.name) if receiver and node.callee.owner is receiver.node else None
+    return isinstance(own, Value) and isinstance(own.data, Instance) and own.data.site is not None
 
 
 def _layers(mapping: Node) -> Sequence[Node]:
