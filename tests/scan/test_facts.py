@@ -239,6 +239,10 @@ FALLBACKS = {
 
 NATIVE = {
     "a getter that converts": ('void f() { if (dep::GetEnv("A", true)) go(); }', ("bool", "true")),
+    "errno is cleared before parsing": (
+        'long f() { auto t = getenv("A"); long n = 4; if (t) { errno = 0; n = strtol(t, 0, 0); } return n; }',
+        ("int", "4"),
+    ),
     "a first character": ("bool f() { auto v = getenv(\"A\"); return !v || v[0] != '0'; }", ("bool", "1")),
 }
 

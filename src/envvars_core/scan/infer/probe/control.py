@@ -12,6 +12,8 @@ _WARNINGS = frozenset({"warn", "warning", "warning_once", "error", "critical", "
 _REPORTS = _WARNINGS | {"print", "debug", "info", "info_once", "debug_once", "log", "trace", "println"}
 _REPORTS |= {"printf", "fprintf", "puts", "fputs", "message", "echo"}
 _STREAM = re.compile(r"(?:\w*LOG\w*\(\w*\)|(?:std::)?c(?:err|out|log))\s*<<")
+#: It comes before `strtol`, and is a part of parsing the text.
+_CLEARS_ERRNO = re.compile(r"errno\s*=\s*0\b")
 _BASES = {"KeyError": "LookupError"}
 
 
@@ -43,6 +45,8 @@ class Control:
 def _is_effect(node: Node) -> bool:
     if node.op is Op.RAISE:
         return True
+    if node.op is Op.UNKNOWN and _CLEARS_ERRNO.match(node.file.text, node.start):
+        return False
     return not node.users and bool(node.args) and node.op in (Op.CALL, Op.UNKNOWN, Op.BINARY, Op.DICT)
 
 
