@@ -53,6 +53,10 @@ OPTION = (
 
 VALUES = {
     "a generic class with its type": (SETTING + 'Setting("A_X"); Setting[int]("A_Y")', "A_X A_Y"),
+    "a number that stands for none": (
+        'def rank(): return int(input()) if ready else -1\nos.getenv(f"APP_GROUP_{rank()}")',
+        "APP_GROUP_*",
+    ),
     "an alias of that": (SETTING + 'Number = Setting[int]\nSetting("A_X"); Number("A_Y")', "A_X A_Y"),
     "a keyword that is named like the attribute of an unknown object": (
         OPTION + 'fan = Option(env_name="A_X")',

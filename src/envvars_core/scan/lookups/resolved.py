@@ -1,11 +1,15 @@
 """The result of following a lookup: one name, and the call chain that supplies it."""
 
+import re
 from dataclasses import dataclass
 
 from envvars_core.scan import limits
 from envvars_core.scan.lookups.lookup import Lookup
 from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.values import GAP, Frame, Value, Values
+
+#: In a name, this is a function's answer for "none", which stands beside the numbers that it may give.
+_NEGATIVE_NUMBER = re.compile(r"(?<=_)-\d+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +41,7 @@ class ResolvedLookup:
     @property
     def display_name(self) -> str | None:
         """The name as it is reported. None if too little of it is known to make a family."""
-        name = str(self.name.data)
+        name = _NEGATIVE_NUMBER.sub(GAP, str(self.name.data))
         if GAP in name and sum(map(str.isalnum, name)) < limits.FAMILY_LETTERS:
             return None
         return name.replace(GAP, "*")
