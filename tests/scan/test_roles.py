@@ -25,6 +25,15 @@ PYTHON = {
         PACKAGE | {"chores/upgrade.py": READ + "if __name__ == '__main__': main()"},
         "dev",
     ),
+    "a package that holds its own setup.py": (
+        {"plugin/pyproject.toml": "", "plugin/__init__.py": READ}
+        | {"plugin/setup.py": "from setuptools import setup\nsetup()"},
+        "run",
+    ),
+    "a script in a project that is not Python's": (
+        {"CMakeLists.txt": "", "lapack/summary.py": READ + "import sys\nprint(sys.argv)"},
+        "dev",
+    ),
     "a manual among the sources": (PACKAGE | {"pkg/simd/docs/conf.py": READ}, "docs"),
     "a tool of a native library that is copied in": (
         PACKAGE | {"csrc/kernels/tracker/__init__.py": "", "csrc/kernels/tracker/run.py": READ},

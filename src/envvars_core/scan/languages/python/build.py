@@ -136,7 +136,9 @@ class _Build:
     def _mark_as_build(self, path: str, reason: str) -> None:
         package = self._modules.top_package(posixpath.dirname(path))
         files = list(self._layout.under(package)) if package and self._roles[path].phase == "run" else []
-        is_whole = files and not any(file in self._shipped for file in files)
+        # With Bazel, a package's own `setup.py` lies inside it.
+        is_own = package in self._layout.projects
+        is_whole = files and not is_own and not any(file in self._shipped for file in files)
         for other in files if is_whole else ():
             if self._roles[other].phase != "run":
                 continue

@@ -13,6 +13,8 @@ from envvars_core.scan.project.roles import SHIPPED, Role
 from envvars_core.scan.source.words import encode
 
 _BUILD_NAME = re.compile(r"(?:^|_)(?:build\w*|setup\w*|install|backend|hooks?|versioneer)(?:_|$)")
+_NATIVE_MANIFESTS = ("CMakeLists.txt", "Cargo.toml")
+_PYTHON_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
 _TEST_FRAMEWORKS = frozenset({"pytest", "unittest", "hypothesis", "nose"})
 
 
@@ -237,7 +239,8 @@ class Shipped:
     def _is_stray_script(self, path: str) -> bool:
         """Such as `winbuild/prepare.py`. One at the root, like `manage.py`, may be how the product starts."""
         layout, folder = self._layout, posixpath.dirname(path)
-        if layout.project_of(path) not in self._installing:
+        project = layout.project_of(path)
+        if project not in self._installing and not self._is_native(project):
             return False
         if (
             folder in layout.projects
@@ -247,6 +250,11 @@ class Shipped:
             return False
         is_script = bool(layout.sources.held_words(path, ("__main__", "argv", "exit")))
         return is_script and not self._is_imported(place_of(path))
+
+    def _is_native(self, project: str) -> bool:
+        """Whether CMake or Cargo builds a project, and no Python tool does."""
+        held = {name for name in (*_NATIVE_MANIFESTS, *_PYTHON_MANIFESTS) if project + name in self._roles}
+        return bool(held) and held.isdisjoint(_PYTHON_MANIFESTS)
 
     def _is_test_helper(self, path: str) -> bool:
         if self._layout.project_of(path) not in self._installing:
