@@ -161,6 +161,12 @@ DEFAULTS = {
         "x = S('A', 'a')",
         ("a", False),
     ),
+    "a boolean that fails as a text, and is kept": (
+        "def get(name, default):\n    t = os.getenv(name, default)\n"
+        "    try: t = t.lower() in ('on', 'true')\n    except AttributeError: pass\n    return t\n"
+        "x = get('A', False)",
+        ("false", False),
+    ),
     "beneath the environment": ("x = {'A': 'a', **os.environ}['A']", ("a", False)),
 }
 
@@ -320,3 +326,14 @@ def test_an_earlier_value_that_is_none_is_no_default(project):
         "def f(port):\n    if port is None:\n        if t := os.getenv('A'): port = int(t)\n    serve(port)"
     )
     assert variable(scan(project(module(source)))).default_source is None
+
+
+def test_a_key_of_another_store_is_no_default(project):
+    source = "def get(name, key): return os.getenv(name) or store.get(key)\nx = get('A', 'tool.mode')"
+    found = variable(scan(project(module(source))))
+    assert (found.default, found.default_source, "default" in found.unknown) == (None, None, True)
+
+
+def test_the_body_of_a_wrappers_helper_is_no_default(project):
+    source = DEFAULTS["from another method of the object"][0].replace("'a'", "home('a')")
+    assert variable(scan(project(module(source)))).default_source == "home('a')"

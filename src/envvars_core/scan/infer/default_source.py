@@ -44,7 +44,11 @@ def source_of(trials: Trials, expression: Lazy) -> Source | None:
 
 
 def _is_in_wrapper(trials: Trials, node: Node) -> bool:
-    return node.scope.function in trials.slice.wrappers
+    """A helper such as `self._default()` is a part of the wrapper that calls it."""
+    function, wrappers = node.scope.function, trials.slice.wrappers
+    if function is None or not function.receiver or function is trials.hit.place.scope.function:
+        return function in wrappers
+    return any(wrapper and wrapper.owner is function.owner for wrapper in wrappers)
 
 
 def _earlier(trials: Trials, written: Thunk) -> Lazy | None:
@@ -126,7 +130,7 @@ def _supplied_parts(node: Node) -> Iterator[Node]:
         yield node
     elif node.op is Op.CALL and (node.callee.word, len(node.arguments)) in (("get", 2), ("getattr", 3)):
         yield from _supplied_parts(node.arguments[-1])
-    elif node.op is Op.CALL and len(node.arguments) <= 1:
+    elif node.op is Op.CALL and len(node.arguments) <= 1 and not node.callee.word.startswith("get"):
         yield from _supplied_parts(node.args[-1])
     elif node.op in (Op.SELECT, Op.OR, Op.CONVERT):
         for operand in node.args[node.op is Op.SELECT :]:

@@ -68,7 +68,9 @@ class _Finding:
         has_default = self.default != Default()
         is_typed = self.typing.type not in ("str", "flag")
         is_compared = self.typing.type == "str" and bool(self.typing.evidence)
-        return not self.hit.lookup.signature.tests, is_typed, has_default, is_compared
+        # Of a wrapper's branches for each system, that for Windows is mostly too involved to give the text.
+        has_text = self.default.text is not None
+        return not self.hit.lookup.signature.tests, is_typed, has_default, is_compared, has_text
 
 
 class Describer:

@@ -140,7 +140,8 @@ class Operations:
 
     def method(self, node: Node, owner: object, *arguments: object) -> object:
         name = node.callee.word
-        if owner is None:
+        is_python = node.file.language.none_raises
+        if owner is None or (is_python and isinstance(owner, int | float) and name in _STRING_METHODS):
             return _misuse(node, "AttributeError")
         if isinstance(owner, Pairs):
             views = {"keys": owner.keys, "values": owner.values}
