@@ -210,6 +210,8 @@ class Evaluator:
         # `def register(name): NAMES.append(name)` fills a module's list once for each of its calls.
         is_filled = any(name in function.changed for name in node.bound)
         if is_filled or any(function in value.missing for value in values):
+            if self._is_brief:
+                raise limits.LimitError  # the search for callers has budgets of its own, which are far larger
             return self.in_known_calls(node, function) or values
         return values
 
@@ -218,6 +220,11 @@ class Evaluator:
         sites = map(self.open_thunk, self.references.callers(function))
         frames = [frame for site in sites for frame in self.entered(site.node, site.frame)]
         return [value for frame in frames if frame.scope is function for value in self.evaluate(node, frame)]
+
+    @property
+    def _is_brief(self) -> bool:
+        """Whether the question at hand has few steps left."""
+        return self._allowed - self.work < limits.OWNER_STEPS
 
     def count_step(self) -> None:
         """For work that evaluates nothing new, and must still end."""
@@ -250,7 +257,7 @@ class Evaluator:
     def _attribute(self, node: Node, frame: Frame | None) -> Values:
         if node.implied:
             return ()
-        if self._allowed - self.work < limits.OWNER_STEPS:
+        if self._is_brief:
             owners = self.evaluate(node.owner, frame)  # a brief question stays brief
         else:
             # An object that is too hard to work out is unknown, and its attribute may still be told by name.
