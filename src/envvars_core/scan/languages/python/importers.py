@@ -24,7 +24,8 @@ class Importers:
         self._leads_to = cache(self._find_leads_to)
         self._sources = sources
         self._keys = cache(self._find_keys)
-        self._attributes = cache(lambda path, module: set(sources.attributes(path, module)))
+        self._whole_importers = cache(self._find_whole_importers)
+        self._by_attribute = cache(self._index_attributes)
 
     @cached_property
     def _through_packages(self) -> dict[str, list[str]]:
@@ -65,14 +66,29 @@ class Importers:
                 pending += self.importing_from([f"*{stem}"])
         return tuple(sorted(keys))
 
-    def _candidates(self, path: str, words: Iterable[str]) -> list[set[str]]:
-        """The files that import one of the words, those that import a module itself, and all its names."""
-        keys = self._keys(path)
-        stems = [key for key in keys if key[:1] not in "*="]
+    def _stems(self, path: str) -> list[str]:
+        return [key for key in self._keys(path) if key[:1] not in "*="]
+
+    def _naming(self, path: str, words: Iterable[str]) -> set[str]:
+        """The files that import one of some words from a module."""
         named = self.importing(words)
-        named &= self.importing_from(stems) if named else named
-        groups = [named, self.importing(stems), self.importing_from(key for key in keys if key[:1] == "*")]
-        return [self._near(path, group) for group in groups]
+        return self._near(path, named & self.importing_from(self._stems(path))) if named else named
+
+    def _find_whole_importers(self, path: str) -> set[str]:
+        """The files that import a module itself."""
+        return self._near(path, self.importing(self._stems(path)))
+
+    def _starring(self, path: str) -> set[str]:
+        """The files that import all the names of a module."""
+        return self._near(path, self.importing_from(key for key in self._keys(path) if key[:1] == "*"))
+
+    def _index_attributes(self, path: str) -> dict[str, set[str]]:
+        """For each name that is read from a module as its attribute, the files that do so."""
+        index: dict[str, set[str]] = defaultdict(set)
+        for other in self._whole_importers(path):
+            for name in self._sources.attributes(other, place_of(path).rpartition("/")[2]):
+                index[name].add(other)
+        return index
 
     def _near(self, path: str, others: set[str]) -> set[str]:
         """Leave out the files of projects that have their own module of that name."""
@@ -90,25 +106,22 @@ class Importers:
     def holding(self, path: str, words: Iterable[str]) -> dict[str, list[str]]:
         """The files that hold one of some words, and may have it from a module."""
         words = sorted(words)
-        named, whole, starred = self._candidates(path, words)
-        stem, wanted = place_of(path).rpartition("/")[2], {_ANY, *words}
         # Through a star, the names are also attributes of other modules.
         if sum(key[:1] == "*" for key in self._keys(path) if key != "*") == 1:
-            whole = {other for other in whole if not wanted.isdisjoint(self._attributes(other, stem))}
-        return self._search(named | whole | starred, words)
+            whole = {other for name in (_ANY, *words) for other in self._by_attribute(path).get(name, ())}
+        else:
+            whole = self._whole_importers(path)
+        return self._search(self._naming(path, words) | whole | self._starring(path), words)
 
     def taking(self, path: str, words: Iterable[str]) -> dict[str, list[str]]:
         """Like `holding`, but by the imports alone where they tell, which is quick for many words."""
         words = sorted(words)
-        named, whole, starred = self._candidates(path, words)
-        stem = place_of(path).rpartition("/")[2]
-        hits = defaultdict(set, {other: set(held) for other, held in self._search(starred, words).items()})
+        named, starred = self._naming(path, words), self._search(self._starring(path), words)
+        hits = defaultdict(set, {other: set(held) for other, held in starred.items()})
         for word in words:
-            for other in named & self.importing([word]):
+            for other in (named & self.importing([word])).union(self._by_attribute(path).get(word, ())):
                 hits[other].add(word)
-        for other in whole:
-            hits[other].update(self._attributes(other, stem).intersection(words))
-        return {other: sorted(hits[other]) for other in sorted(hits) if hits[other]}
+        return {other: sorted(hits[other]) for other in sorted(hits)}
 
     def calling(self, path: str, methods: Iterable[str]) -> dict[str, list[str]]:
         """The importers of a module that hold some methods' names, unless there are too many."""

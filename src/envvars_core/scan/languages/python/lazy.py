@@ -7,6 +7,7 @@ However it is written, such a package gives a function or class that one of its 
 
 import posixpath
 import re
+from collections.abc import Collection
 from functools import cache
 
 from envvars_core.scan import limits
@@ -29,18 +30,24 @@ class LazyPackages:
             return False
         return bool(self._program.sources.held_words(path, ("__getattr__", "sys.modules[__name__]")))
 
-    def around(self, path: str) -> list[str]:
-        """The `__init__.py` of each lazy package that a file is in."""
+    def _may_give(self, package: str, names: Collection[str]) -> bool:
+        """A lazy package lists its names, unless it has them in a stub."""
+        if not self._is_lazy(package):
+            return False
+        return bool(self._program.sources.held_words(package, ["attach_stub", *sorted(names)]))
+
+    def around(self, path: str, names: Collection[str]) -> list[str]:
+        """The `__init__.py` of each lazy package that may give one of a file's names."""
         files, folder = [], posixpath.dirname(path)
         while folder in self._modules.packages and folder:
             files += self._modules.files.get(folder, [])[:1]
             folder = posixpath.dirname(folder)
-        return [file for file in files if file != path and self._is_lazy(file)]
+        return [file for file in files if file != path and self._may_give(file, names)]
 
     def definitions(self, package: str, name: str) -> list[Node]:
         """The only function or class of a name in a package, which is given by its `__init__.py`."""
         folder = posixpath.dirname(package)
-        if not self._is_lazy(package) or self._modules.child(Module((folder,)), name):
+        if self._modules.child(Module((folder,)), name) or not self._may_give(package, [name]):
             return []
         sources = self._program.sources
         paths = sources.search(

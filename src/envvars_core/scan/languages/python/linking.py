@@ -201,14 +201,14 @@ class PythonLinker(Linker):
         return any(isinstance(value.data, Module) and place in value.data.places for value in values)
 
     def files_importing(self, path: str, names: Collection[str]) -> Iterable[str]:
-        modules = [path, *self._lazy.around(path)]
+        modules = [path, *self._lazy.around(path, names)]
         return sorted({other for module in modules for other in self._importers.holding(module, names)})
 
     def likely_users(self, path: str, names: Sequence[str]) -> dict[str, list[str]]:
         plain = [name for name in names if not name.startswith(".")]
         methods = [name[1:] for name in names if name.startswith(".")]
         users: dict[str, list[str]] = {}
-        for module in [path, *self._lazy.around(path)] if plain else []:
+        for module in [path, *self._lazy.around(path, plain)] if plain else []:
             users = self._importers.taking(module, plain) | users
         if methods:
             for other, called in self._importers.calling(path, methods).items():
