@@ -236,3 +236,9 @@ def test_a_module_may_call_its_wrapper_by_its_full_name(project):
     assert (
         names(scan(project({"app/__init__.py": "", "app/other.py": "", "app/knobs.py": knobs}))) == "A_X A_Y"
     )
+
+
+def test_a_package_that_adds_to_another_projects_is_imported_by_that_name(project):
+    files = {"plugin/__init__.py": "", "plugin/host/gpu/knobs.py": WRAPPER}
+    files["plugin/host/gpu/use.py"] = 'from host.gpu.knobs import knob\nknob("A_Y")'
+    assert names(scan(project(files))) == "A_X A_Y"

@@ -140,7 +140,15 @@ class Modules:
         places.sort(
             key=lambda place: -len(posixpath.commonprefix([place.split("/")[:-1], importer.split("/")]))
         )
-        return self._first_of(places, name) if places else self._on_path_of_script(name, importer)
+        if places:
+            return self._first_of(places, name)
+        return self._on_path_of_script(name, importer) or self._namespace_around(name, importer)
+
+    def _namespace_around(self, name: str, importer: str) -> Module | None:
+        """`plugin/host/gpu/a.py` may be installed as `host.gpu.a`, to add to another project's package."""
+        before, is_around, _ = importer.rpartition(f"/{name}/")
+        folder = f"{before}/{name}"
+        return Module((folder,), name) if is_around and folder not in self.packages else None
 
     def _first_of(self, places: list[str], name: str) -> Module:
         real = [place for place in places if place in self.files]
