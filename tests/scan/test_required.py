@@ -92,6 +92,12 @@ CASES = {
         (False, "the platform is Windows"),
     ),
     "an argument": (f"def f(tls):\n    if tls: return {READ}", (False, "f() is called and tls is true")),
+    "an attribute that was just tested": (
+        "class P:\n    def __init__(self, name, env): self.name, self.env = name, env\n"
+        "    def get(self):\n        if self.name in self.env: return self.env[self.name]\n"
+        "def f(env=os.environ): return P('A', env).get()",
+        NEVER,
+    ),
     "written first": (f"os.environ['A'] = '1'\ndef f(): return {READ}", NEVER),
     "written from itself": (f"os.environ['A'] = {READ} + ':x'", ALWAYS),
     "defaults beneath it": ("ENV = {'A': '1'} | os.environ\ndef f(): return ENV['A']", NEVER),

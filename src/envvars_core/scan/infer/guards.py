@@ -175,7 +175,9 @@ def is_key_tested(subscript: Node) -> bool:
 def _tests_key(condition: Node, subscript: Node) -> bool:
     if condition.op is not Op.CONTAINS or subscript.op is not Op.INDEX:
         return False
-    return condition.item is subscript.key and condition.container.text == subscript.container.text
+    item, key = condition.item, subscript.key
+    is_same = item is key or (item.op is key.op is Op.ATTR and item.text == key.text)
+    return is_same and condition.container.text == subscript.container.text
 
 
 def _comparison(node: Node) -> tuple[Node | None, list[Node]]:
