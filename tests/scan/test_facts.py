@@ -1,5 +1,7 @@
 """Facts that are true on every path, or are not given."""
 
+import textwrap
+
 import pytest
 
 from scanning import module, scan, table, variable
@@ -337,3 +339,50 @@ def test_a_key_of_another_store_is_no_default(project):
 def test_the_body_of_a_wrappers_helper_is_no_default(project):
     source = DEFAULTS["from another method of the object"][0].replace("'a'", "home('a')")
     assert variable(scan(project(module(source)))).default_source == "home('a')"
+
+
+FIELD = """
+class Field:
+    def __init__(self, name, default):
+        self.name, self.default = name, default
+        self.is_none = False
+    def read(self):
+        text = os.getenv(self.name)
+        if self.is_none:
+            assert text == "None"
+            return None
+        return self.default if text is None else self.parse(text)
+    def get(self):
+        if frozen is None: return self.read()
+        return frozen.setdefault(self.name, self.read())
+    def set(self, value): self.is_none = value is None
+class Number(Field):
+    def parse(self, text): return int(text)
+class Word(Field):
+    def parse(self, text): return text
+"""
+
+
+@pytest.mark.parametrize(
+    ("declaration", "expected"), [("Number('A', 3)", ("int", "3")), ("Word('A', 'a')", ("str", "a"))]
+)
+def test_a_setting_is_tried_as_it_is_before_the_program_overrides_it(project, declaration, expected):
+    found = variable(scan(project(module(f"{FIELD}x = {declaration}"))))
+    assert (found.type, found.default) == expected
+
+
+def test_a_short_wrapper_is_seen_whole_beside_a_long_inner_function(project):
+    long = "    def other():\n" + "        call(with_some, arguments)\n" * 1000
+    source = "def load():\n" + textwrap.indent(WRAPPER, "    ") + long + "    return get('A', int, 2)"
+    found = variable(scan(project(module(source))))
+    assert (found.type, found.default) == ("int", "2")
+
+
+@pytest.mark.parametrize(("use", "expected"), [("setting('A', True)", "str"), ("has('A')", "flag")])
+def test_a_wrapper_that_tests_before_it_takes_the_value_makes_no_flag(project, use, expected):
+    source = (
+        "def raw(name): return os.getenv(name)\ndef has(name): return raw(name) is not None\n"
+        "def text(name): return raw(name)\n"
+        "def setting(name, default): return lib.parse(text(name)) if has(name) else default\n"
+    )
+    assert variable(scan(project(module(f"{source}x = {use}")))).type == expected

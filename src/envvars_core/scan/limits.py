@@ -272,7 +272,7 @@ PROBE_ITEMS = 100
 #: Steps spent on all the runs of one lookup.
 PROBE_STEPS = 20_000
 #: Steps that the runs of all calls of one file's wrappers may need, and the calls from which that is told.
-FILE_PROBE_STEPS, SAMPLED_CALLS = 1_000_000, 100
+FILE_PROBE_STEPS, SAMPLED_CALLS = 2_000_000, 100
 #: Expressions that may wait for each other's values.
 PROBE_DEPTH = 120
 #: Items of a list for which a loop is carried out.

@@ -12,9 +12,11 @@ from envvars_core.scan.infer.flags import flags_defaulting_to
 from envvars_core.scan.infer.probe.budget import WrapperBudget
 from envvars_core.scan.infer.probe.context import Context
 from envvars_core.scan.infer.probe.control import with_callers
+from envvars_core.scan.infer.probe.terms import is_known
 from envvars_core.scan.infer.probe.trials import STRANGER, Trials
 from envvars_core.scan.infer.usage import Usage
 from envvars_core.scan.infer.value_types import Typing
+from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.lookup import Details
 from envvars_core.scan.lookups.names import ResolvedLookup
 from envvars_core.scan.resolve.graph import Node
@@ -151,7 +153,10 @@ def _probe(finding: _Finding, trials: Trials) -> None:
     if is_declared:
         finding.typing = Typing(details.type or "str", spelling=details.spelling or Spelling())
     else:
-        finding.typing = value_types.infer(trials, replaced and replaced.value)
+        typing = value_types.infer(trials, replaced and replaced.value)
+        if typing.type == "flag" and _may_take_value_too(trials):
+            raise limits.LimitError
+        finding.typing = typing
     finding.default = defaults.infer(trials, finding.typing, replaced, is_declared=is_declared)
     finding.raises_at = trials.on(None).raises
     if not _is_mere_test(finding.typing, trials):
@@ -159,6 +164,14 @@ def _probe(finding: _Finding, trials: Trials) -> None:
     if not is_declared and not hit.lookup.signature.tests:
         _spell(finding, trials)
         finding.trials = trials
+
+
+def _may_take_value_too(trials: Trials) -> bool:
+    """Of a wrapper's ways to one lookup, only one is tried. If that is a test, the answer must come back."""
+    calls = with_callers(trials.slice.start)
+    if len(calls) < 3 or calls[-1].node is not trials.hit.place or trials.hit.place.op is Op.CONTAINS:
+        return False
+    return calls[-1] not in trials.slice.forms or not is_known(trials.on(STRANGER).run.value(calls[-1]))
 
 
 def _is_mere_test(typing: Typing, trials: Trials) -> bool:

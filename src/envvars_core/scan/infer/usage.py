@@ -101,8 +101,12 @@ class Usage:
         scope = frame.scope
         receiver = frame.arguments.get(scope.receiver.name) if scope.receiver else None
         if isinstance(receiver, Value) and isinstance(receiver.data, Instance):
+            # A method that calls it on two paths has one frame, so that both get the value.
+            frames: dict[Scope, Frame] = {}
             for site in self._own_callers(scope, receiver.data.cls):
-                yield Thunk(site, self.evaluator.calls.unbound(site.scope, frame.parent, receiver.data))
+                if site.scope not in frames:
+                    frames[site.scope] = self.evaluator.calls.unbound(site.scope, frame.parent, receiver.data)
+                yield Thunk(site, frames[site.scope])
 
     def _find_own_callers(self, method: Scope, cls: Class) -> list[Node]:
         objects, sites = self.evaluator.objects, []

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 from envvars_core.scan import limits
-from envvars_core.scan.infer.probe.control import Control, attempts
+from envvars_core.scan.infer.probe.control import Control, attempts, is_only_tested
 from envvars_core.scan.infer.usage import Usage
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve import containers
@@ -78,6 +78,8 @@ class Context:
     def resolved(self, at: Thunk, branches: PathCondition) -> Value | None:
         """The resolver's value for an expression, if it has just one."""
         values = self.usage.values(at, branches, limits.PROBE_CONSTANT_STEPS)
+        if len(values) > 1 and _is_own_state(at):
+            values = [value for value in values if _starts_off(value)] or values
         return values[0] if len({(type(value.data), value.data) for value in values}) == 1 else None
 
     def _find_definition(self, at: Thunk) -> Lazy | None:
@@ -145,6 +147,20 @@ def _asks_own_object(call: Thunk) -> bool:
         return False
     own = call.frame.arguments.get(receiver.name) if receiver and node.callee.owner is receiver.node else None
     return isinstance(own, Value) and isinstance(own.data, Instance) and own.data.site is not None
+
+
+def _is_own_state(at: Thunk) -> bool:
+    """`if self._is_overridden:`. What holds for a new object holds until the program changes that."""
+    node, receiver = at.node, at.node.scope.receiver
+    return node.op is Op.ATTR and bool(receiver and node.owner is receiver.node) and is_only_tested(node)
+
+
+def _starts_off(value: Value) -> bool:
+    """Whether a value is the False that a constructor always stores."""
+    written = value.origin.node if value.origin and value.data is False else None
+    if written is None or written.scope.name != "__init__":
+        return False
+    return written.guard is None and any("." in name for name in written.bound)
 
 
 def _layers(mapping: Node) -> Sequence[Node]:

@@ -225,7 +225,9 @@ def _takes_part(call: Node) -> bool:
 
 def _is_seen_whole(scope: Scope) -> bool:
     """Whether all uses of a scope's names are parsed with it. A long function's inner ones are not."""
-    return scope.kind == "function" and not scope.chunk.span.inner
+    if scope.kind != "function":
+        return False
+    return not any(scope.node.start <= inner.start < scope.node.end for inner in scope.chunk.span.inner)
 
 
 def _is_kept(node: Node, form: Form) -> bool:

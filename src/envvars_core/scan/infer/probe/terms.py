@@ -37,6 +37,13 @@ class Fork(Struct, frozen=True):
     digest: int
     has_text: bool
 
+    def __eq__(self, other: object) -> bool:
+        """A text is the same value whether it comes from the variable or from its default."""
+        return isinstance(other, Fork) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return self.digest
+
 
 class Failure(Struct, frozen=True):
     """The result of an operation that raises."""
