@@ -57,6 +57,11 @@ VALUES = {
         'def rank(): return int(input()) if ready else -1\nos.getenv(f"APP_GROUP_{rank()}")',
         "APP_GROUP_*",
     ),
+    "an object that is never made": (
+        SETTING
+        + 'def make(name, on=False):\n    if on: return Setting(name)\nmake("A_X", True); make("A_Y")',
+        "A_X",
+    ),
     "an alias of that": (SETTING + 'Number = Setting[int]\nSetting("A_X"); Number("A_Y")', "A_X A_Y"),
     "a keyword that is named like the attribute of an unknown object": (
         OPTION + 'fan = Option(env_name="A_X")',

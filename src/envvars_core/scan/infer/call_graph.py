@@ -13,7 +13,6 @@ from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.program import Chunk
-from envvars_core.scan.resolve.values import Frame, Instance, Value
 from envvars_core.scan.source.prescan import AT_IMPORT
 
 _ASSIGNED = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?=(?!=)")
@@ -49,13 +48,6 @@ def table_keys(place: Node) -> set[str]:
 
 def _own_symbols(place: Node) -> set[str]:
     return table_keys(place) or symbols_of(place.scope.chunk)
-
-
-def instance_site(frame: Frame | None) -> Node | None:
-    """The call that made the `self` of a frame."""
-    receiver = frame.arguments.get(frame.scope.receiver.name) if frame and frame.scope.receiver else None
-    instance = receiver.data if isinstance(receiver, Value) else None
-    return instance.site.node if isinstance(instance, Instance) and instance.site else None
 
 
 @dataclass(slots=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from envvars_core.scan import limits
-from envvars_core.scan.infer.call_graph import ReverseCallGraph, instance_site
+from envvars_core.scan.infer.call_graph import ReverseCallGraph
 from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.ir.syntax import Op
+from envvars_core.scan.lookups.chains import construction_of
 from envvars_core.scan.lookups.lookup import Lookup
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, Scope
@@ -61,7 +62,7 @@ class Reachability:
     def _enter(self, site: Thunk, root: Node, depth: int) -> None:
         caller = site.frame and site.frame.site and site.frame.site.node
         for inner in self._evaluator.entered(site.node, site.frame):
-            key = (inner.scope, site.node, caller, instance_site(inner))
+            key = (inner.scope, site.node, caller, _instance_site(inner))
             if key not in self._seen:
                 self._seen.add(key)
                 self.functions.add(inner.scope)
@@ -98,7 +99,7 @@ class Reachability:
         while pending:
             if (outer := pending.pop()) and outer not in seen:
                 seen.add(outer)
-                sites.update(filter(None, (instance_site(outer), outer.site and outer.site.node)))
+                sites.update(filter(None, (_instance_site(outer), outer.site and outer.site.node)))
                 pending += [outer.parent, outer.site and outer.site.frame]
         try:
             names = lookup.names(self._evaluator, frame)
@@ -107,3 +108,8 @@ class Reachability:
         for name in names:
             key = (lookup.node, name.data)
             self._reached[key] = dict.fromkeys(sites, root) | self._reached.get(key, {})
+
+
+def _instance_site(frame: Frame | None) -> Node | None:
+    made = construction_of(frame)
+    return made.node if made else None

@@ -230,6 +230,12 @@ def _instance_of(frame: Frame) -> Instance | None:
     return bound.data if isinstance(bound, Value) and isinstance(bound.data, Instance) else None
 
 
+def construction_of(frame: Frame | None) -> Thunk | None:
+    """The call that made the `self` of a frame."""
+    instance = _instance_of(frame) if frame else None
+    return instance.site if instance else None
+
+
 def _with_self(frame: Frame, receiver: Value) -> Frame:
     return replace(frame, arguments=frame.arguments | {frame.scope.parameters[0].name: receiver})
 

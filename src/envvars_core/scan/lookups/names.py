@@ -17,7 +17,7 @@ from dataclasses import dataclass, field, replace
 from envvars_core.scan import limits
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups import unfollowed
-from envvars_core.scan.lookups.chains import CallChain, Chains
+from envvars_core.scan.lookups.chains import CallChain, Chains, construction_of
 from envvars_core.scan.lookups.environment import Environment
 from envvars_core.scan.lookups.lookup import Lookup
 from envvars_core.scan.lookups.resolved import ResolvedLookup
@@ -321,6 +321,8 @@ class _Search:
     def _guarded_sites(self, chain: CallChain, frame: Frame | None) -> Iterator[Thunk]:
         callers = frame.callers() if frame else ()
         sites = [Thunk(self._lookup.node, frame), *[caller.site for caller in callers if caller.site]]
+        # The call that made `self` has to run too.
+        sites += [made for site in sites if (made := construction_of(site.frame)) and made.node.guard]
         return (site for site in sites if site.node not in chain.unguarded)
 
     def _names(self, chain: CallChain, frame: Frame | None) -> Values:
