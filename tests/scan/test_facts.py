@@ -37,6 +37,10 @@ TYPES = {
         "str",
     ),
     "none among the words for off": ("x = os.getenv('A', '0') not in ('0', 'off', 'none')", "bool"),
+    "preset in a loop": (
+        "for n in 'A', 'B':\n    if n not in os.environ: os.environ[n] = given(n)",
+        "str",
+    ),
     "none as a mode": ("x = os.getenv('A', '0') == 'none'", "str"),
     "a switch that only logs": ("if os.getenv('A') == '1': print('on')", "bool"),
     "three levels": ("def f():\n    n = int(os.getenv('A', 0))\n    if n: g()\n    if n > 1: h()", "int"),
@@ -168,6 +172,15 @@ DEFAULTS = {
         "    try: t = t.lower() in ('on', 'true')\n    except AttributeError: pass\n    return t\n"
         "x = get('A', False)",
         ("false", False),
+    ),
+    "in a block that setting it would start": (
+        "if 'A' in os.environ or ready:\n    fetch(os.getenv('A', 'a'))",
+        (None, True),
+    ),
+    "declared, beside the wrapper's own empty text": (
+        "class S:\n    def __init__(self, name, **more): self.name, self.more = name, more\n"
+        "    def raw(self): return os.getenv(self.name, '')\nx = S('A', default='git')",
+        (None, True),
     ),
     "beneath the environment": ("x = {'A': 'a', **os.environ}['A']", ("a", False)),
 }

@@ -30,6 +30,7 @@ from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.values import UNKNOWN, Instance, Lazy, Thunk
 
 _ONLY_AT_RUN_TIME = "what takes its place is only known when the program runs"
+_NOT_FOLLOWED = "it is applied by code that is not followed"
 _USES_IT = "uses it when the variable is unset"
 _SWITCH_WORDS = {True: ("true", "1"), False: ("false", "0")}
 
@@ -183,6 +184,10 @@ def infer(trials: Trials, typing: Typing, replaced: Replacement | None, *, is_de
         return Default(on, evidence=(trials.hit.lookup.node, "is on unless it is switched off"))
     if not replaced:
         return Default() if typing.type == "flag" else _without_replacement(trials, typing)
+    # A wrapper's own "" only marks that the variable is unset.
+    is_mark = replaced.value == "" and replaced.by.scope.function in trials.slice.wrappers
+    if is_mark and (unused := _unused_default(trials)):
+        return Default(source=source_of(trials, unused), unknown=_NOT_FOLLOWED)
     if _is_only_an_answer(trials, typing, replaced):
         return Default()
     return _replacing(trials, typing, replaced, is_declared=is_declared)
@@ -191,7 +196,7 @@ def infer(trials: Trials, typing: Typing, replaced: Replacement | None, *, is_de
 def _without_replacement(trials: Trials, typing: Typing) -> Default:
     """Nothing was seen to take the variable's place, which need not mean that nothing does."""
     if given := _unused_default(trials):
-        return Default(source=source_of(trials, given), unknown="it is applied by code that is not followed")
+        return Default(source=source_of(trials, given), unknown=_NOT_FOLLOWED)
     if _wrapper_decides(trials):
         return Default(unknown=_ONLY_AT_RUN_TIME)
     if typing.type in ("int", "float") and _keeps_earlier_value(trials):
@@ -204,7 +209,8 @@ def _unused_default(trials: Trials) -> Thunk | None:
     for name, given in _declared_values(trials):
         if name.lower().startswith(("default", "fallback")) and isinstance(given, Thunk) and given.span:
             value = trials.on(None).run.force(given)
-            if is_plain(value) and value not in (None, ""):
+            is_computed = isinstance(value, Symbol) and given.node.op is Op.CALL
+            if is_computed or (is_plain(value) and value not in (None, "")):
                 return given
     return None
 
@@ -216,6 +222,7 @@ def _declared_values(trials: Trials) -> Iterator[tuple[str, Lazy]]:
     place = evaluator.open_thunk(hit.place)
     if len(hit.sites) > 1 and place.node.op is Op.CALL:
         frames += evaluator.entered(place.node, place.frame)
+        yield from evaluator.calls.arguments(place).keywords.items()
     for frame in frames:
         yield from frame.arguments.items()
     cls = place.node.scope.owner if place.node.scope.is_class_body and place.node.op is Op.CONST else None
@@ -254,11 +261,18 @@ def _replacing(trials: Trials, typing: Typing, replaced: Replacement, *, is_decl
     if not is_own and _is_scaled(trials, replaced):
         return _unscaled(trials, replaced)
     for text in _spellings(trials, value, typing):
-        if (is_own and (is_declared or text == value)) or _behaves_as_unset(trials, text, value):
+        is_as_written = is_own and (is_declared or (text == value and _is_reached_alike(trials, text)))
+        if is_as_written or _behaves_as_unset(trials, text, value):
             return Default(text, source, evidence=(replaced.by, _USES_IT))
     if not is_own and _also_goes_on_unset(trials):
         return Default()
     return _without_text(replaced, source)
+
+
+def _is_reached_alike(trials: Trials, text: str) -> bool:
+    """Under `if "A" in environ or "B" in environ:`, setting A to its default makes the block run."""
+    start = trials.slice.start
+    return trials.on(None).run.reach(start) == trials.on(text).run.reach(start)
 
 
 def _is_scaled(trials: Trials, replaced: Replacement) -> bool:

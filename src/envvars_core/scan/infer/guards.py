@@ -60,6 +60,8 @@ class Guards:
     def finds_unset(self, node: Node, test: Node) -> bool:
         """Whether a node runs only after a read has found its variable unset."""
         for condition, holds in (part for guard in node.guards() for part in conjuncts(guard.condition)):
+            if condition is test and test.op is Op.CONTAINS:
+                return not holds  # also where a loop supplies the name
             is_around_test = condition.file is test.file and condition.start <= test.start < condition.end
             if is_around_test and (claim := self._claim(condition)):
                 _, negated, state = claim
