@@ -32,6 +32,7 @@ from envvars_core.scan.resolve.values import (
     Value,
     Values,
     flat_map,
+    is_builtin_type,
     is_constant,
     map_combinations,
     truth,
@@ -188,6 +189,8 @@ def _isinstance(evaluator: Evaluator, data: list[object], site: Thunk) -> Values
     listed = containers.elements(evaluator, classes)[0] if isinstance(classes.data, Items) else [classes]
     values = containers.force_all(evaluator, listed)
     paths = {value.data.path if isinstance(value.data, External) else "" for value in values}
+    if is_builtin_type(subject) and paths <= {"type", *_TYPES}:
+        return (Value("type" in paths),)
     if not isinstance(subject, str | int | float | Items | Table | None) or not paths <= _TYPES.keys():
         return ANYTHING
     # Lists and tuples are one kind here, so a test for just one of them stays open.

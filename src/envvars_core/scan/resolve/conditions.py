@@ -14,6 +14,7 @@ from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.values import (
     ANYTHING,
+    BUILTIN_TYPES,
     UNKNOWN,
     Class,
     Frame,
@@ -113,9 +114,9 @@ class Conditions:
         return operands is not None and all(self._is_cheap(operand, frame, passed) for operand in operands)
 
     def _is_constant_name(self, node: Node) -> bool:
-        """A variable of a function around it, or a constant that the linker supplies."""
+        """A variable of a function around it, a constant that the linker supplies, or a built-in type."""
         is_local = node.op is Op.NAME and self._evaluator.names.enclosing(node) is not None
-        return is_local or node.keys == ("builtin",)
+        return is_local or node.keys == ("builtin",) or node.word in (*BUILTIN_TYPES, "type")
 
 
 def _is_helper_call(node: Node) -> bool:

@@ -27,6 +27,7 @@ from envvars_core.scan.resolve.values import (
     Value,
     Values,
     flat_map,
+    is_builtin_type,
     is_constant,
     map_combinations,
 )
@@ -120,7 +121,7 @@ def _concatenate(evaluator: Evaluator, operands: list[object], separator: str = 
 
 
 def _equal(left: object, right: object) -> object:
-    if is_constant(left) and is_constant(right):
+    if (is_constant(left) and is_constant(right)) or (is_builtin_type(left) and is_builtin_type(right)):
         return left == right
     if isinstance(left, Instance) and isinstance(right, Instance) and left.member and right.member:
         return left == right

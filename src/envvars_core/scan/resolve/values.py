@@ -19,6 +19,8 @@ from envvars_core.scan.resolve.graph import Node, Scope, Span
 
 #: Stands for an unknown stretch in a string.
 GAP = "\0"
+#: The types that wrappers are told to convert to.
+BUILTIN_TYPES = frozenset({"str", "int", "float", "bool", "list", "tuple", "dict"})
 
 
 class Unknown(Enum):
@@ -328,6 +330,10 @@ def is_unknown(data: object) -> bool:
 
 def is_constant(data: object) -> bool:
     return data is None or isinstance(data, int | float) or (isinstance(data, str) and GAP not in data)
+
+
+def is_builtin_type(data: object) -> bool:
+    return isinstance(data, External) and data.path in BUILTIN_TYPES
 
 
 def truth(data: object) -> bool | None:
