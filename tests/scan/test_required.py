@@ -153,7 +153,7 @@ def test_a_settings_class_needs_its_fields_once_it_is_made(project, use, expecte
         ("app/__main__.py", True),
         ("bin/start.py", True),
         ("app/tool/__main__.py", False),
-        ("extras/kernels/perf/report.py", False),
+        ("extras/kernels/tuning/report.py", False),
     ],
 )
 def test_only_a_script_that_starts_the_product_always_runs(project, path, is_always):

@@ -34,6 +34,7 @@ PYTHON = {
         {"CMakeLists.txt": "", "lapack/summary.py": READ + "import sys\nprint(sys.argv)"},
         "dev",
     ),
+    "tests of speed": ({"modules/dnn/perf/main.py": READ}, "dev"),
     "a manual among the sources": (PACKAGE | {"pkg/simd/docs/conf.py": READ}, "docs"),
     "a tool of a native library that is copied in": (
         PACKAGE | {"csrc/kernels/tracker/__init__.py": "", "csrc/kernels/tracker/run.py": READ},

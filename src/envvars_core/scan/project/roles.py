@@ -21,7 +21,7 @@ _FOLDERS: list[tuple[Phase, re.Pattern[str]]] = [
         "dev",
         re.compile(
             r"\..+|(?:\w+[-_])?(?:examples?|bench(?:es|marks?)?|scripts?|tools?)|samples?|demos?|tutorials?"
-            r"|notebooks?|recipes|cookbook|ci(?:[-_]\w+)?|dev(?:tools)?|docker|release|packaging|maint|xtask"
+            r"|perf|notebooks?|recipes|cookbook|ci(?:[-_]\w+)?|dev(?:tools)?|docker|release|packaging|maint|xtask"
         ),
     ),
 ]
