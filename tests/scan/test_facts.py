@@ -41,6 +41,12 @@ TYPES = {
         "for n in 'A', 'B':\n    if n not in os.environ: os.environ[n] = given(n)",
         "str",
     ),
+    "the row's type chooses the lookup": (
+        "def get(name, kind):\n    if not isinstance(kind, type): kind = kind[0]\n"
+        "    if kind is bool: return bool(int(os.getenv(name, 0)))\n    return kind(os.getenv(name, 0))\n"
+        "x = [get(name, kind) for name, kind in [('A', float), ('B', bool)]]",
+        "float",
+    ),
     "none as a mode": ("x = os.getenv('A', '0') == 'none'", "str"),
     "a switch that only logs": ("if os.getenv('A') == '1': print('on')", "bool"),
     "three levels": ("def f():\n    n = int(os.getenv('A', 0))\n    if n: g()\n    if n > 1: h()", "int"),
@@ -182,6 +188,7 @@ DEFAULTS = {
         "    def raw(self): return os.getenv(self.name, '')\nx = S('A', default='git')",
         (None, True),
     ),
+    "preset on some machines only": ("if is_new_gpu(): os.environ.setdefault('A', '1')", (None, True)),
     "beneath the environment": ("x = {'A': 'a', **os.environ}['A']", ("a", False)),
 }
 
@@ -399,3 +406,8 @@ def test_a_wrapper_that_tests_before_it_takes_the_value_makes_no_flag(project, u
         "def setting(name, default): return lib.parse(text(name)) if has(name) else default\n"
     )
     assert variable(scan(project(module(f"{source}x = {use}")))).type == expected
+
+
+def test_a_macro_that_copies_the_value_makes_no_flag(project):
+    source = "macro(take name)\n if(DEFINED ENV{${name}})\n  set(${name} $ENV{${name}})\n endif()\n"
+    assert variable(scan(project({"CMakeLists.txt": source + "endmacro()\ntake(A)"}))).type == "str"

@@ -72,7 +72,8 @@ class _Finding:
         is_compared = self.typing.type == "str" and bool(self.typing.evidence)
         # Of a wrapper's branches for each system, that for Windows is mostly too involved to give the text.
         has_text = self.default.text is not None
-        return not self.hit.lookup.signature.tests, is_typed, has_default, is_compared, has_text
+        is_test, is_flag = self.hit.lookup.signature.tests, self.typing.type == "flag"
+        return not is_test, is_typed, has_default, is_compared, has_text, not is_flag
 
 
 class Describer:

@@ -9,10 +9,15 @@ from envvars_core.scan.infer.probe.control import polarity
 from envvars_core.scan.infer.writes import Write, Writes
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.graph import Node
+from envvars_core.scan.resolve.values import Thunk
+
+_MAY_SET = "the code may set it when it is unset"
 
 
 def with_preset(unphased: UnphasedRead, read: Read, guards: Guards, writes: Writes) -> Read:
     """Correct a test for presence that only decides whether the project supplies a value."""
+    if read.default is not None and _is_conditional_preset(unphased, guards):
+        return replace(read, default=None, unknown={**read.unknown, "default": _MAY_SET})
     if read.type != "flag":
         return read
     presets = [write for write in writes.of(unphased.name) if guards.finds_unset(write.node, unphased.place)]
@@ -26,8 +31,17 @@ def with_preset(unphased: UnphasedRead, read: Read, guards: Guards, writes: Writ
     )
     write, *others = presets
     if others or not write.value or not _is_all_that_happens(write, unphased.place):
-        return replace(read, unknown={**read.unknown, "default": "the code may set it when it is unset"})
+        return replace(read, unknown={**read.unknown, "default": _MAY_SET})
     return replace(read, default=str(write.value.value), default_source=write.value.text)
+
+
+def _is_conditional_preset(unphased: UnphasedRead, guards: Guards) -> bool:
+    """After `if is_new_gpu: environ.setdefault("A", "1")`, other machines still have it unset."""
+    hit = unphased.hits[0]
+    node = hit.lookup.node
+    if not hit.lookup.signature.stores or node.users:
+        return False
+    return any(unphased.name not in guard.variables for guard in guards.around(Thunk(node, hit.frame)))
 
 
 def _is_all_that_happens(write: Write, test: Node) -> bool:
