@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from envvars_core.model.results import ScanSettings
-from envvars_core.scan import analysis, limits
+from envvars_core.scan import analysis, limits, planning
 from envvars_core.scan.ir import parsers
 from envvars_core.scan.pipeline import scan_project
 from envvars_core.scan.source.cache import ScanCache
@@ -26,6 +26,9 @@ PATHS = [
     "pkg/more.py",
     "tests/test_a.py",
     "pkg/a.c",
+    "testing/test_a.py",
+    "testing/test_b.py",
+    "tests/test_b.py",
     "pkg/new.py",
     "pkg/sub/env.py",
     "tools/env.py",
@@ -50,6 +53,8 @@ TEXTS = [
     "import json",
     "from pkg import new\nimport os\nos.getenv(new.NAME)",
     "from tools import env",
+    "from testing import test_b",
+    "from setuptools import setup\nsetup(scripts=['tests/test_b.py'])",
     "from .sub.env import NAME\nimport os\nos.getenv(NAME)",
     "from env import get\nget('I')",
     "import pkg\npkg.env.get('G')",
@@ -58,7 +63,7 @@ TEXTS = [
 ]
 writes = st.tuples(st.just("write"), st.sampled_from(PATHS), st.sampled_from(TEXTS))
 moves = st.tuples(st.sampled_from(["rename", "delete"]), st.sampled_from(PATHS), st.sampled_from(PATHS))
-START = dict.fromkeys(PATHS[:7], "") | {"pkg/env.py": TEXTS[4], "pkg/use.py": TEXTS[10]}
+START = dict.fromkeys(PATHS[:8], "") | {"pkg/env.py": TEXTS[4], "pkg/use.py": TEXTS[10]}
 
 
 def cached(root, **settings):
@@ -119,6 +124,32 @@ def test_edit_that_cannot_matter_needs_no_analysis(root, monkeypatch, path, text
     (root / path).write_text(text)
     monkeypatch.delattr(analysis, "analyse")
     assert cached(root) == before
+
+
+def test_new_or_removed_test_needs_no_layout(root, monkeypatch):
+    before = cached(root)
+    monkeypatch.delattr(planning, "lay_out")
+    (root / "tests/test_new.py").write_text(TEXTS[2])
+    assert cached(root) == before
+    (root / "tests/test_a.py").unlink()
+    assert cached(root) == before
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pkg/more.py", "from testing import test_b"),
+        ("pkg/more.py", "import testing.test_b"),
+        ("setup.py", "from setuptools import setup\nsetup(scripts=['testing/test_b.py'])"),
+        ("setup.cfg", "[options]\nscripts = testing/test_b.py"),
+    ],
+)
+def test_new_test_that_was_looked_for_is_noticed(root, path, text):
+    cached(root)
+    (root / path).write_text(text)
+    cached(root)
+    (root / "testing/test_b.py").write_text(TEXTS[2])
+    assert names(cached(root)) == names(scan(root)) == "A D"
 
 
 def test_moved_lines_need_no_parser(root, monkeypatch):

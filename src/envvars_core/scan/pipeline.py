@@ -60,7 +60,7 @@ def scan_project(
     stamps = paths | vendored | _from_root(siblings) | {table.file: "" for table in settings.tables}
     phases = get_args(Phase) if all_phases else tuple(sorted(PRODUCT_PHASES))
     cache = ScanCache(root, (settings, phases), stamps) if use_cache else None
-    result = _stored_result(cache) if cache else None
+    result = _stored_result(cache, settings) if cache else None
     if result is None:
         result = _run(_Request(root, settings, phases, paths, vendored, siblings, cache), progress)
     own_problems = [problem for problem in result.problems if problem.path not in vendored]
@@ -88,12 +88,15 @@ def _is_c(path: str) -> bool:
     return path.lower().endswith(C.endings)
 
 
-def _stored_result(cache: ScanCache) -> ScanResult | None:
+def _stored_result(cache: ScanCache, settings: ScanSettings) -> ScanResult | None:
     """The stored result, if no stage would notice what has changed."""
     if not cache.changed:
         return cache.result
     basis = cache.basis
-    if not basis or not cache.result or cache.added_or_removed:
+    if not basis or not cache.result:
+        return None
+    # The `phases` setting may match one file of a folder and not the next.
+    if cache.added_or_removed and (settings.phases or not cache.takes_in_tests(basis)):
         return None
     if not all(cache.still_holds(log, basis.searched) for log in (basis.layout, basis.analysis)):
         return None

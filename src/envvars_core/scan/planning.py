@@ -94,7 +94,8 @@ def reusable_analysis(cache: ScanCache, basis: Basis) -> bool:
         return False
     if not cache.still_holds(old.analysis, basis.searched):
         return False
-    basis.analysis, basis.module_names = old.analysis, old.module_names
+    basis.analysis = old.analysis
+    basis.module_names |= old.module_names
     return True
 
 

@@ -46,7 +46,7 @@ class Layout:
         #: Source files in vendored folders. Only those that the project's code needs get a role.
         self.vendored = vendored
         self.modules = Modules(sources.paths, sources.root.resolve().name)
-        self.files = FilesByName(sources.paths)
+        self.files = FilesByName(sources.paths, self.modules.asked)
         #: The folders that are the root of a project.
         self.projects = frozenset(
             folder

@@ -58,7 +58,7 @@ class Modules:
         #: The outermost folders of installed packages that have no `__init__.py`.
         self._namespaces: set[str] = set()
         sources = list(filter(is_module, paths))
-        self._by_name = FilesByName(sources)
+        self._by_name = FilesByName(sources, self.asked)
         self._root_name = root_name
         self._add(sources)
 
@@ -213,5 +213,4 @@ class Modules:
 
     def by_path(self, written: str, near: str) -> str | None:
         """The file that a path in `near` means, where only the path's end is known."""
-        self.asked.add(posixpath.basename(written.replace("\\", "/")).partition(".")[0])
         return self._by_name.find(written, near)

@@ -7,12 +7,15 @@ from collections.abc import Iterable
 class FilesByName:
     """Some of the project's files, by their last part."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], asked: set[str]) -> None:
+        """`asked` gathers the names that are looked up, without their endings."""
+        self._asked = asked
         self._paths: dict[str, list[str]] = {}
         for path in paths:
             self._paths.setdefault(path.rpartition("/")[2], []).append(path)
 
     def named(self, name: str) -> list[str]:
+        self._asked.add(name.partition(".")[0])
         return self._paths.get(name, [])
 
     def candidates(self, written: str, near: str) -> list[str]:

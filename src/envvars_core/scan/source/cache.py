@@ -5,6 +5,7 @@ has its own log, so an edit that only the layout notices need not repeat the ana
 """
 
 import os
+import posixpath
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -19,6 +20,9 @@ from envvars_core.scan.source.sources import Earlier
 from envvars_core.scan.source.text import read_source
 from envvars_core.util.store import Store
 
+#: How a basis spells the role that a folder of tests gives to all its files.
+_IN_TEST_FOLDER = "test it is under "
+
 
 class Basis(msgspec.Struct, array_like=True):
     """What a result rests on."""
@@ -30,7 +34,7 @@ class Basis(msgspec.Struct, array_like=True):
     #: Each file's role, and a digest of the rest of the layout.
     roles: dict[str, str]
     structure: bytes
-    #: The names under which the analysis has looked for a module.
+    #: The names under which a module or another file was looked for.
     module_names: set[str]
 
 
@@ -86,6 +90,25 @@ class ScanCache:
             return all(log.update(path, searched.get(path), self._reader(path)) for path in self.changed)
         except OSError:
             return False
+
+    def takes_in_tests(self, basis: Basis) -> bool:
+        """Whether all that came or went are tests that nothing looks for. If so, the basis takes them in."""
+        staying = basis.roles.keys() - self.added_or_removed - basis.searched.keys()
+        folders = {
+            posixpath.dirname(path): basis.roles[path]
+            for path in staying
+            if basis.roles[path].startswith(_IN_TEST_FOLDER)
+        }
+        roles = dict(basis.roles)
+        for path in self.added_or_removed:
+            folder, name = posixpath.split(path)
+            is_test = name.startswith("test_") and name.endswith(".py") and folder in folders
+            if not is_test or name.partition(".")[0] in basis.module_names:
+                return False
+            if roles.pop(path, None) is None:
+                roles[path] = folders[folder]
+        basis.roles = roles
+        return True
 
     def _reader(self, path: str) -> Callable[[], bytes]:
         return cache(partial(read_source, self._root / path))

@@ -62,7 +62,7 @@ def _vendored_wrappers(layout: Layout, shipped: list[str], markers: Sequence[str
 
 def _within_reach(layout: Layout, shipped: list[str]) -> dict[str, list[str]]:
     """The vendored headers that shipped code reaches, each with the vendored files that include it."""
-    files = FilesByName(layout.vendored)
+    files = FilesByName(layout.vendored, set())
     includers: dict[str, list[str]] = {}
     pending = list(shipped)
     for path in pending:

@@ -37,7 +37,8 @@ class Shipped:
         reason = f"the project in {project or './'} installs it"
         self._declare_packages(project, declared, reason)
         for script in declared.scripts:
-            if (path := posixpath.normpath(project + script)) in self._roles:
+            path = posixpath.normpath(project + script)
+            if path in self._layout.files.named(posixpath.basename(path)):
                 self.install_script(path, reason)
         for target in (*declared.programs, *declared.plugins):
             self._declare_entry_point(project, target, is_program=target in declared.programs)
