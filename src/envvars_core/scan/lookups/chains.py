@@ -9,6 +9,7 @@ from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.resolve.values import (
+    GAP,
     Class,
     Construction,
     Frame,
@@ -66,6 +67,13 @@ class CallChain:
         outermost = [*frame.callers()][-1].missing if frame and name.missing else None
         return [context for context in name.missing if context is outermost or self._lacks(context)]
 
+    def guarded_sites(self, frame: Frame | None) -> list[Thunk]:
+        """What has to run for the lookup to: the calls that lead to it, and those that make their `self`."""
+        callers = frame.callers() if frame else ()
+        sites = [Thunk(self.sites[0], frame), *[caller.site for caller in callers if caller.site]]
+        sites += [made for site in sites if (made := construction_of(site.frame)) and made.node.guard]
+        return [site for site in sites if site.node not in self.unguarded]
+
     def _lacks(self, context: MissingContext) -> bool:
         if isinstance(context, Construction):
             return Receiver(context.scope) in self.selves.values()
@@ -116,6 +124,27 @@ class Chains:
                 yield Receiver(subclass, member.site and member.site.node, member.member)
             if not members:
                 yield Receiver(subclass)
+
+    def is_abstract(self, chain: CallChain, name: Value) -> bool:
+        """Whether a name is only that of a base class, which is never made and did not set it itself."""
+        for chosen in chain.selves.values():
+            cls = chosen.cls
+            supplied = any(
+                isinstance(context, Node) and context.scope.owner is cls for context in name.missing
+            )
+            if chosen.site or len(self._references.hierarchy(cls)) == 1:
+                continue
+            is_own = GAP not in str(name.data) and (supplied or self._is_complete(cls, chain))
+            if not is_own and not self._references.constructions(cls):
+                return True
+        return False
+
+    @staticmethod
+    def _is_complete(cls: Scope, chain: CallChain) -> bool:
+        """Whether the class that has the lookup sets its own texts, and leaves none empty for subclasses."""
+        values = [node for statement in cls.members.data() for node in statement.bindings.values()]
+        texts = [node.value for node in values if node.op is Op.CONST and isinstance(node.value, str)]
+        return cls in chain.selves and bool(texts) and all(texts)
 
     def frames(
         self, chain: CallChain, function: Scope | None, inside: tuple[Scope, ...] = ()

@@ -11,13 +11,13 @@ So the work grows with the number of calls in the code, and not with the number 
 import heapq
 import itertools
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from envvars_core.scan import limits
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups import unfollowed
-from envvars_core.scan.lookups.chains import CallChain, Chains, construction_of
+from envvars_core.scan.lookups.chains import CallChain, Chains
 from envvars_core.scan.lookups.environment import Environment
 from envvars_core.scan.lookups.lookup import Lookup
 from envvars_core.scan.lookups.resolved import ResolvedLookup
@@ -199,7 +199,7 @@ class _Search:
         lookup = self._lookup
         if lookup.receiver and not self._environment.holds(lookup.receiver, _bound_frames(frame)):
             return
-        names = [name for name in self._names(chain, frame) if not self._is_abstract(chain, name)]
+        names = [name for name in self._names(chain, frame) if not self._chains.is_abstract(chain, name)]
         done = shorter.done if shorter else frozenset()
         incomplete, complete = [], set()
         for name in names:
@@ -315,22 +315,15 @@ class _Search:
 
     def _conditions(self, chain: CallChain, frame: Frame | None) -> Hashable:
         """What else tells two chains apart: the lookup's default, and the tests on the way to it."""
-        tests = [test for site in self._guarded_sites(chain, frame) for test in self._terms.conditions(site)]
+        tests = [test for site in chain.guarded_sites(frame) for test in self._terms.conditions(site)]
         return self._terms.of(Thunk(self._lookup.node, frame)), frozenset(tests)
-
-    def _guarded_sites(self, chain: CallChain, frame: Frame | None) -> Iterator[Thunk]:
-        callers = frame.callers() if frame else ()
-        sites = [Thunk(self._lookup.node, frame), *[caller.site for caller in callers if caller.site]]
-        # The call that made `self` has to run too.
-        sites += [made for site in sites if (made := construction_of(site.frame)) and made.node.guard]
-        return (site for site in sites if site.node not in chain.unguarded)
 
     def _names(self, chain: CallChain, frame: Frame | None) -> Values:
         names = self._lookup.names(self._evaluator, frame)
         if not names and chain.selves and not self._lookup.signature.expands:
             # `self.name = None`: code that was not followed, such as a metaclass, sets it later.
             self._is_unanswered = True
-        sites = list(self._guarded_sites(chain, frame))
+        sites = chain.guarded_sites(frame)
         return [name for name in names if self._is_asked_for(name, sites)]
 
     def _is_asked_for(self, name: Value, sites: list[Thunk]) -> bool:
@@ -340,27 +333,6 @@ class _Search:
         if not name.branches and [site.node for site in sites] == [self._lookup.node]:
             return True
         return all(self._evaluator.conditions.may_run(site, name.branches) for site in sites)
-
-    def _is_abstract(self, chain: CallChain, name: Value) -> bool:
-        """Whether a name is only that of a base class, which is never made and did not set it itself."""
-        for chosen in chain.selves.values():
-            cls = chosen.cls
-            supplied = any(
-                isinstance(context, Node) and context.scope.owner is cls for context in name.missing
-            )
-            if chosen.site or len(self._references.hierarchy(cls)) == 1:
-                continue
-            is_own = GAP not in str(name.data) and (supplied or self._is_complete(cls, chain))
-            if not is_own and not self._references.constructions(cls):
-                return True
-        return False
-
-    @staticmethod
-    def _is_complete(cls: Scope, chain: CallChain) -> bool:
-        """Whether the class that has the lookup sets its own texts, and leaves none empty for subclasses."""
-        values = [node for statement in cls.members.data() for node in statement.bindings.values()]
-        texts = [node.value for node in values if node.op is Op.CONST and isinstance(node.value, str)]
-        return cls in chain.selves and bool(texts) and all(texts)
 
 
 def _passes_no_text(chain: CallChain) -> bool:
