@@ -14,6 +14,12 @@ PROGRAMS = [
     ("flask", 'value = flask.Config(".")\nvalue.from_prefixed_env("APP")', "APP_*"),
     ("flask", 'value = flask.Config(".")\nvalue.from_envvar("APP_FILE", silent=True)', "APP_FILE"),
     (
+        "configargparse",
+        'parser = configargparse.ArgParser(auto_env_var_prefix="app_")\nparser.add_argument("--v")\n'
+        "value = parser.parse_args([]).v",
+        "APP_*",
+    ),
+    (
         "cyclopts",
         "from typing import Annotated\nprogram = cyclopts.App()\n@program.default\n"
         'def main(v: Annotated[str, cyclopts.Parameter(env_var=["APP_V"])] = ""): ...\n'

@@ -37,6 +37,10 @@ class _Reader:
 
 #: By marker.
 _READERS = {
+    "auto_env_var_prefix": [
+        _Reader(f"configargparse.{cls}", ("auto_env_var_prefix",), name=lambda prefix: prefix.upper() + GAP)
+        for cls in ("ArgParser", "ArgumentParser")
+    ],
     "cyclopts": [_Reader("cyclopts.Parameter", ("env_var",))],
     "donfig": [
         _Reader("donfig.Config", (0, "name"), name=_family_in_capitals, unless="env_prefix"),
