@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from envvars_core.scan import limits
 from envvars_core.scan.infer.describe import UnphasedRead
-from envvars_core.scan.infer.probe.control import conjuncts
+from envvars_core.scan.infer.probe.control import Control, conjuncts
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node
@@ -38,6 +39,9 @@ class Guards:
 
     def __init__(self, evaluator: Evaluator, reads: Iterable[UnphasedRead]) -> None:
         self._evaluator = evaluator
+        # All the code after an early `return` has its condition, so each is asked about many times.
+        self.variables = cache(self._find_variables)
+        self._control = cache(Control)
         self._names: dict[Node, set[str]] = {}
         for read in reads:
             for site in {site for hit in read.hits for site in hit.sites}:
@@ -45,12 +49,27 @@ class Guards:
 
     def around(self, at: Thunk, branches: PathCondition = frozenset()) -> list[Guard]:
         """The guards of an expression in its own function, from the outermost."""
-        conditions = [guard.condition for guard in at.node.guards() if not _is_formality(guard, at.node)]
+        conditions = [guard.condition for guard in at.node.guards() if not self._is_formality(guard, at.node)]
         return [
             Guard(self.variables(Thunk(condition, at.frame)), self._words(condition, holds=True))
             for condition in reversed(conditions)
             if not self._evaluator.conditions.decided(condition, at.frame, branches)
         ]
+
+    def _is_formality(self, guard: Node, guarded: Node) -> bool:
+        """Whether a guard only marks a `with`, a `try`, a loop, a script's start, or a check that passed."""
+        condition = guard.condition
+        if condition.op is Op.TRY_SUCCEEDS:
+            # After `except ValueError: return`, the rest runs only if the attempt succeeds.
+            return guarded.start < condition.end or not condition.keys
+        control = self._control(condition.scope)
+        if condition.op in (Op.WITHIN, Op.MAIN) or condition in control.loops:
+            return True
+        # After `if not token: raise`, all code is guarded by `token`, but there is no way around it.
+        if condition.op is Op.NOT and condition.operand in control.raising:
+            return True
+        negations = (user for user in condition.users if user.op is Op.NOT)
+        return not control.raising.isdisjoint(negations) and _is_bare(guard)
 
     def is_checked(self, at: Thunk, name: str) -> bool:
         """Whether a variable has been looked at on the way to an expression."""
@@ -68,7 +87,7 @@ class Guards:
                 return state == "set" and negated == holds
         return False
 
-    def variables(self, start: Thunk) -> frozenset[str]:
+    def _find_variables(self, start: Thunk) -> frozenset[str]:
         """The variables that are read to work out an expression, as far as its own file shows."""
         names: set[str] = set()
         pending, seen = [start], {start}
@@ -207,32 +226,6 @@ def _quoted(node: Node, *, holds: bool) -> str | None:
     # `a != b` is the negation of a comparison that has the same source text.
     is_as_written = holds != bool(re.search(r"!=|\bis not\b|\bnot in\b", text))
     return text if is_as_written else None
-
-
-def _is_formality(guard: Node, guarded: Node) -> bool:
-    """Whether a guard only marks a `with`, a `try`, a loop, a script's start, or a check that was passed."""
-    condition = guard.condition
-    if condition.op is Op.TRY_SUCCEEDS:
-        # After `except ValueError: return`, the rest runs only if the attempt succeeds.
-        return guarded.start < condition.end or not condition.keys
-    if condition.op in (Op.WITHIN, Op.MAIN) or _is_loop(condition):
-        return True
-    # After `if not token: raise`, all code is guarded by `token`, but there is no way around it.
-    if condition.op is Op.NOT and _raises_under(condition.operand):
-        return True
-    return any(_raises_under(user) for user in condition.users if user.op is Op.NOT) and _is_bare(guard)
-
-
-def _is_loop(condition: Node) -> bool:
-    if condition.op is not Op.UNKNOWN or condition.args:
-        return False
-    nodes = condition.scope.nodes
-    return nodes[nodes.index(condition) - 1].op is Op.LOOP_ITEM
-
-
-def _raises_under(condition: Node) -> bool:
-    guards = [user for user in condition.users if user.op is Op.GUARD and user.condition is condition]
-    return any(node.op is Op.RAISE and node.guard in guards for node in condition.scope.nodes)
 
 
 def _is_bare(guard: Node) -> bool:

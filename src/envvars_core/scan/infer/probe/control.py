@@ -31,11 +31,14 @@ class Control:
         self.effects: dict[Node, list[Node]] = {}
         #: The outcomes of conditions that lead straight to a `raise`.
         self.fatal: set[tuple[Node, bool]] = set()
+        #: The same conditions, as they are written.
+        self.raising: set[Node] = set()
         for node in scope.nodes:
             if node.guard and _is_effect(node):
                 self.effects.setdefault(node.guard, []).append(node)
-            if node.guard and node.op is Op.RAISE:
-                self.fatal.add(polarity(node.guard.condition))
+                if node.op is Op.RAISE:
+                    self.raising.add(node.guard.condition)
+                    self.fatal.add(polarity(node.guard.condition))
 
     def loops_around(self, node: Node) -> list[Node]:
         """The items of the loops that a node is in, from the outermost."""
