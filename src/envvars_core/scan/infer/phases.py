@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import filterfalse
+from itertools import filterfalse, groupby, islice
 
 from envvars_core.model.results import Evidence, Phase, Read
 from envvars_core.scan import limits
-from envvars_core.scan.infer.call_graph import ReverseCallGraph, symbols_of, table_keys
+from envvars_core.scan.infer.call_graph import ReverseCallGraph, SymbolRef, symbols_of, table_keys
 from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.infer.reachability import Reachability
 from envvars_core.scan.ir.syntax import Op
@@ -44,8 +44,16 @@ class Phases:
         self._undecided = {read.place for read in graph.cut_short()}
         # Only so many uses of a name are tried, so they are taken in an order that no file's name affects.
         checksum = cache(lambda path: zlib.crc32(program.sources.peek(path)))
-        for path, name in sorted(graph.roots, key=lambda root: (root[1], checksum(root[0]))):
+        roots = sorted(graph.roots, key=lambda root: (root[1], checksum(root[0])))
+        program.expect(self._likely_chunks(roots))
+        for path, name in roots:
             self._walk_from(path, name, *graph.reached_from((path, name)))
+
+    def _likely_chunks(self, roots: list[SymbolRef]) -> Iterator[Chunk]:
+        """Most walks end after the first few uses of a name. Those can be parsed while others are walked."""
+        for name, uses in groupby(roots, key=lambda root: root[1]):
+            for path, _ in islice(uses, limits.VAIN_IMPORT_WALKS):
+                yield from _eager_chunks(self._program.file(path), name.lstrip("."))
 
     def _walk_from(self, path: str, name: str, names: set[str], reads: list[UnphasedRead]) -> None:
         """Walk from the uses of a name in a file, through `names`, which may lead to `reads`."""

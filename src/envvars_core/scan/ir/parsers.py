@@ -48,10 +48,15 @@ class Parsers:
         self._unanswered: set[bytes] = set()
         self._threads = self._warm = self._total = self._total_cost = 0
         self._failure: EnvvarsError | MemoryError | None = None
-        #: The answers that this scan used.
-        self.used: dict[bytes, bytes] = {}
+        self._asked: set[bytes] = set()
         #: Whether a worker died. That may not happen again, so the result is not kept.
         self.crashed = False
+
+    @property
+    def used(self) -> dict[bytes, bytes]:
+        """The answers to this scan's jobs. The next will submit the same, whether it needs them or not."""
+        with self._changed:
+            return {key: answer for key in self._asked if (answer := self._known.get(key))}
 
     def warm_up(self, front_end: FrontEnd, files: int) -> None:
         """Have workers load a parser that is slow to import, while the caller does something else."""
@@ -83,6 +88,7 @@ class Parsers:
         _require_stack()
         keys = [digest(f"{job.front_end.name} {job.check_only} {job.source}".encode()) for job in jobs]
         with self._changed:
+            self._asked.update(keys)
             for key, job in zip(keys, jobs, strict=True):
                 if key not in self._known and key not in self._unanswered:
                     self._unanswered.add(key)
@@ -166,5 +172,4 @@ class Parsers:
         if answer == _CRASHED:
             self.crashed = True
             return ChunkIR(error="the parser crashed on it")
-        self.used[key] = answer
         return _DECODER.decode(answer)
