@@ -103,27 +103,28 @@ def _must_agree(read: Read, leading: Sequence[Read]) -> bool:
 
 def _merge_values(leading: Sequence[Read], tests: Sequence[Read]) -> Facts:
     """The facts on which reads have to agree. `unknown` has their conflicts."""
-    facts, conflicts = Facts(), {}
+    agreed: dict[str, Any] = {}
+    conflicts = {}
     steps: tuple[tuple[str, Callable[[], dict[str, Any]]], ...] = (
         ("type", lambda: {"type": common_type(leading)}),
         ("choices", lambda: {"choices": common_choices(leading)}),
-        ("spelling", lambda: {"spelling": common_spelling(leading, facts.type, tests)}),
+        ("spelling", lambda: {"spelling": common_spelling(leading, agreed.get("type", "str"), tests)}),
         ("default", lambda: common_default(leading, tests)),
         ("fallbacks", lambda: {"fallbacks": _fallbacks([*leading, *tests])}),
     )
     for fact, step in steps:
         try:
-            facts = replace(facts, **step())
+            agreed |= step()
         except Conflict as conflict:
             conflicts[fact] = str(conflict)
     if "default" in conflicts and tests:
         # No text passes for unset, but what the declaration supplies is still known.
         with suppress(Conflict):
-            facts = replace(replace(facts, **common_default(leading, ())), default=None)
+            agreed |= {**common_default(leading, ()), "default": None}
             conflicts["default"] = (
                 "other code asks whether it is set, so no value does what leaving it unset does"
             )
-    return replace(facts, unknown=conflicts)
+    return Facts(**agreed, unknown=conflicts)
 
 
 def _with_what_any_shows(facts: Facts, reads: Sequence[Read]) -> Facts:

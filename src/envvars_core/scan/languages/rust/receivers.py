@@ -125,7 +125,8 @@ class Receivers:
         for word in words if steps > 0 else ():
             if self._linker.is_library_type(word):
                 continue
-            bound = re.compile(rf"\b{word}\s*:(?!:)([^,>{{]*)")
+            # A pattern that begins with plain text is sought many times as fast as one with `\b`.
+            bound = re.compile(rf"{word}(?<!\w{word})\s*:(?!:)([^,>{{]*)")
             found = bound.search(around) or bound.search(outline_of(file).code)
             for written in [found[1]] if found else self._aliased(word):
                 names |= self._expanded(_outermost(written), file, "", steps - 1)
