@@ -58,6 +58,9 @@ TEXTS = [
     "from .sub.env import NAME\nimport os\nos.getenv(NAME)",
     "from env import get\nget('I')",
     "import pkg\npkg.env.get('G')",
+    "import os\nos.getenv('APP_A')",
+    "import lib\nx = lib.from_env('APP_B')",
+    "from envier import Env",
     'char *f() { return getenv("H"); }',
     "os.getenv(",
 ]

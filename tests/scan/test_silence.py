@@ -233,7 +233,7 @@ def test_a_wrapper_is_followed_through_a_lazy_package(project, package, use):
 
 def test_a_plain_package_gives_only_what_it_imports(project):
     files = {"app/__init__.py": "", "app/knobs.py": WRAPPER, "app/use.py": 'import app\napp.knob("A_Y")'}
-    assert names(scan(project(files))) == "A_X"
+    assert names(scan(project(files))) == "A_X ?"
 
 
 def test_a_module_may_call_its_wrapper_by_its_full_name(project):

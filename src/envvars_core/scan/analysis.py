@@ -8,7 +8,9 @@ from envvars_core.errors import EnvvarsError
 from envvars_core.model.results import Phase, ScanResult, ScanSettings
 from envvars_core.scan import libraries
 from envvars_core.scan.infer.variables import describe_lookups
+from envvars_core.scan.libraries.unmodelled import unmodelled_uses
 from envvars_core.scan.lookups.finder import LookupFinder, marked_files
+from envvars_core.scan.lookups.leftovers import Leftovers
 from envvars_core.scan.lookups.tables import read_tables
 from envvars_core.scan.lookups.unresolved import describe_unresolved
 from envvars_core.scan.resolve.evaluate import EXHAUSTED, Evaluator
@@ -52,7 +54,13 @@ def _find_variables(
     libraries.follow_libraries(finder)
     finder.follow_loops()
     hits = list(finder.resolve(phases))
-    unresolved = describe_unresolved(evaluator, hits, finder.escapes(hits, phases))
+    escapes = finder.escapes(hits, phases)
+    doubts = [
+        *Leftovers(evaluator, hits).find(),
+        *unmodelled_uses(evaluator, libraries.LINKAGE, settings.readers),
+    ]
+    leftovers = [doubt for doubt in doubts if evaluator.program.role_at(doubt.place).phase in phases]
+    unresolved = describe_unresolved(evaluator, hits, escapes, leftovers)
     environment = finder.environment
     tables = read_tables(evaluator.program.sources, settings)
     listed = [(name, read) for name, read in tables.reads if read.phase in phases]

@@ -39,6 +39,10 @@ STEPS, OWNER_STEPS, DEPTH = 50_000, 5000, 400
 RECURSION = 20_000
 #: Known letters and digits that make a name with a gap a family, and not unresolved.
 FAMILY_LETTERS = 2
+#: The commonest prefixes of a project's variables, by which texts are sought that may name further ones.
+USUAL_PREFIXES = 3
+#: Characters before such a text in which the function or attribute that takes it is looked for.
+LEFTOVER_LEAD = 120
 #: Entries before a read that may be the dict entry around it.
 NEARBY_ENTRIES = 20
 

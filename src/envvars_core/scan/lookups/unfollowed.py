@@ -53,8 +53,12 @@ def calls_on_unknown_objects(
 
 def given_by_keyword(evaluator: Evaluator, results: Iterable[ResolvedLookup]) -> Iterator[ResolvedLookup]:
     """`Option(env_name="APP_X")`, where `option.env_name` is looked up for an object that is not known."""
-    sources = [_source_of_name(evaluator, result) for result in results if result.name.data == GAP]
-    attributes = {source.word: source for source in sources if source and _ABOUT_ENV.search(source.word)}
+    sources = [source_of_name(evaluator, result) for result in results if result.name.data == GAP]
+    attributes = {
+        source.word: source
+        for source in sources
+        if source and source.op is Op.ATTR and _ABOUT_ENV.search(source.word)
+    }
     for word, attribute in sorted(attributes.items()):
         for call in _calls_with_keyword(evaluator, attribute):
             argument = call.arguments[call.keys.index(word)]
@@ -64,15 +68,15 @@ def given_by_keyword(evaluator: Evaluator, results: Iterable[ResolvedLookup]) ->
                     yield ResolvedLookup(lookup, evaluator.open_thunk(call).frame, Value(name.value), (call,))
 
 
-def _source_of_name(evaluator: Evaluator, result: ResolvedLookup) -> Node | None:
-    """The attribute that a name is, or is an item of, before it is passed on to the lookup."""
+def source_of_name(evaluator: Evaluator, result: ResolvedLookup) -> Node | None:
+    """The attribute or constant that a name is, or is an item of, before it goes on to the lookup."""
     lazy: Lazy | None = result.lookup.name_argument(evaluator, result.frame)
     while isinstance(lazy, Thunk) and lazy.node.op in (Op.LOOP_ITEM, Op.PARAM):
         if lazy.node.op is Op.LOOP_ITEM:
             lazy = Thunk(lazy.node.operand, lazy.frame)
         else:
             lazy = lazy.frame.arguments.get(str(lazy.node.value)) if lazy.frame else None
-    return lazy.node if isinstance(lazy, Thunk) and lazy.node.op is Op.ATTR else None
+    return lazy.node if isinstance(lazy, Thunk) and lazy.node.op in (Op.ATTR, Op.NAME) else None
 
 
 def _calls_with_keyword(evaluator: Evaluator, attribute: Node) -> Iterator[Node]:

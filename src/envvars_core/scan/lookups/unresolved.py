@@ -9,6 +9,7 @@ from envvars_core.scan import limits
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.escapes import Escape
 from envvars_core.scan.lookups.labels import Kind, Wrapper, innermost
+from envvars_core.scan.lookups.leftovers import Leftover
 from envvars_core.scan.lookups.names import ResolvedLookup
 from envvars_core.scan.project.modules import place_of
 from envvars_core.scan.resolve.evaluate import Evaluator
@@ -26,12 +27,18 @@ _Origins = Callable[[Node], set[Node]]
 
 
 def describe_unresolved(
-    evaluator: Evaluator, hits: Iterable[ResolvedLookup], escapes: Iterable[Escape]
+    evaluator: Evaluator,
+    hits: Iterable[ResolvedLookup],
+    escapes: Iterable[Escape],
+    leftovers: Iterable[Leftover],
 ) -> tuple[Unresolved, ...]:
     """One for each place and expression, sorted."""
     origins = cache(partial(_origins, evaluator))
     reads = [_nameless(evaluator, hit, origins) for hit in hits if not hit.display_name]
     reads += [_escaped(evaluator, escape) for escape in escapes]
+    reported = {(read.path, read.line) for read in reads}
+    doubts = [_left_over(evaluator, leftover) for leftover in leftovers]
+    reads += [read for read in doubts if (read.path, read.line) not in reported]
     # Of several reasons for one place, the same is kept in whichever order they were met.
     reads.sort(key=lambda read: (read.reason or "", read.help or ""))
     by_place = {(read.path, read.line, read.column, read.expression): read for read in reads}
@@ -109,6 +116,11 @@ def _escaped(evaluator: Evaluator, escape: Escape) -> Unresolved:
         )
         remedy = f"call it directly, or {_READ_BY}"
     return _at(place, (place.start, place.end), f"{subject} {escape.how}", remedy)
+
+
+def _left_over(evaluator: Evaluator, leftover: Leftover) -> Unresolved:
+    remedy = leftover.remedy or _reader_for(evaluator, leftover.place) or _READ_BY
+    return _at(leftover.place, (leftover.shown.start, leftover.shown.end), leftover.reason, remedy)
 
 
 def _called_as(function: Scope) -> str:
