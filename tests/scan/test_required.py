@@ -16,6 +16,29 @@ CASES = {
         ALWAYS,
     ),
     "after an assertion": (f"def f(x):\n    assert x\n    return {READ}\nf(g())", ALWAYS),
+    "a caller catches it": (LOAD + "try: load()\nexcept KeyError: pass", (True, "load() is called")),
+    "a caller raises another": (LOAD + "try: load()\nexcept KeyError: raise E", ALWAYS),
+    "a decorator may catch it": ("@safely\n" + LOAD + "load()", (True, "load() is called")),
+    "a handler with a constant": (f"ERRORS = KeyError, E\ntry: {READ}\nexcept ERRORS: pass", NEVER),
+    "a handler for another class": (f"class Odd(Exception): pass\ntry: {READ}\nexcept Odd: pass", ALWAYS),
+    "a handler for its base": (
+        "class Base(KeyError): pass\nclass Missing(Base): pass\n"
+        "try:\n    if not os.getenv('A'): raise Missing('A')\nexcept LookupError: pass",
+        NEVER,
+    ),
+    "a handler with another name for it": (
+        "try:\n    if not os.getenv('A'): raise EnvironmentError\nexcept OSError: pass",
+        NEVER,
+    ),
+    "an assertion that is caught": ("try: assert os.getenv('A')\nexcept AssertionError: pass", NEVER),
+    "an exit is no exception": (
+        "import sys\ntry:\n    if not os.getenv('A'): sys.exit(message)\nexcept Exception: pass",
+        ALWAYS,
+    ),
+    "an exit in an expression": ("import sys\nx = os.getenv('A') or sys.exit(2)", ALWAYS),
+    "an exit in another expression": (f"x = 1 if ready else exit(2)\ny = {READ}", ALWAYS),
+    "the project's own suppress": (f"with ignoring(KeyError): {READ}", NEVER),
+    "a default with a base": ("x = int(os.getenv('A', '0o22'), 0)", NEVER),
     "every condition is named": (
         f"import sys\nif sys.platform == 'win32':\n    try: import lib\n    except ImportError: x = {READ}",
         (False, "the platform is Windows and an earlier attempt fails"),
@@ -139,6 +162,24 @@ def test_a_helper_script_inside_a_package_does_not_always_run(project):
 def test_only_main_always_runs_in_native_code(project, function, expected):
     source = f'fn {function}() {{ let a = std::env::var("A").unwrap(); }}'
     assert need(scan(project({"src/main.rs": source}))) == expected
+
+
+THROWS = 'int load() { auto text = getenv("A"); if (!text) throw Missing(); return atoi(text); }\n'
+FAILS = 'fn load() -> Result<String, E> { Ok(std::env::var("A")?) }\n'
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "is_always"),
+    [
+        ("a.cc", THROWS + "int main() { return load(); }", True),
+        ("a.cc", THROWS + "int main() { try { return load(); } catch (...) { return 5; } }", False),
+        ("src/main.rs", FAILS + "fn main() { run(load().unwrap()); }", True),
+        ("src/main.rs", FAILS + "fn main() { run(load().unwrap_or_default()); }", False),
+        ("src/main.rs", FAILS + "fn main() { if let Ok(a) = load() { run(a); } }", False),
+    ],
+)
+def test_a_native_caller_may_go_on_without_it(project, path, source, is_always):
+    assert need(scan(project({path: source}))) == (ALWAYS if is_always else (True, "load() is called"))
 
 
 @pytest.mark.parametrize(("use", "expected"), [("Config()", ALWAYS), ("", (True, "Config() is called"))])

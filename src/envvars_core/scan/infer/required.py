@@ -11,8 +11,10 @@ from envvars_core.model.results import Evidence, Read
 from envvars_core.scan import limits
 from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.infer.guards import Guard, Guards, is_key_tested
+from envvars_core.scan.infer.probe.control import attempts, forgives
 from envvars_core.scan.infer.writes import Write, Writes, mapping_of
 from envvars_core.scan.ir.syntax import Op
+from envvars_core.scan.lookups.decorators import is_transparent
 from envvars_core.scan.lookups.names import ResolvedLookup
 from envvars_core.scan.project.layout import EntryPoint
 from envvars_core.scan.resolve.evaluate import Evaluator
@@ -204,7 +206,7 @@ class Requirements:
         is_build = self._program.role_at(function.node).phase == "build"
         sites: list[Node] = []
         # The callers of a method are costly to find, and a library's user may call it at any time.
-        is_sought = function.name and (is_build or not is_method)
+        is_sought = function.name and (is_build or not is_method) and _runs_when_called(function)
         references = self._evaluator.references
         if distance and is_sought and not references.is_popular(function, limits.REQUIRED_CALLERS):
             sites = references.callers(function)
@@ -224,6 +226,8 @@ class Requirements:
         guards = self._guards.around(self._evaluator.open_thunk(site))
         if any(guard.is_visible for guard in guards):
             return _Need(clause).under(guards)
+        if _may_be_forgiven(site):
+            return _Need(clause)
         outer = self._when_run(site, distance - 1)
         return outer if outer.guards or not (guards or outer.call) else _Need(clause)
 
@@ -253,6 +257,16 @@ def _is_option(hit: ResolvedLookup) -> bool:
     if node.op is Op.LOOKUP:
         return "option" in node.keys
     return hit.lookup.signature.deferred and "envvar" in hit.lookup.signature.name
+
+
+def _may_be_forgiven(call: Node) -> bool:
+    """Whether a caller may go on after the call has failed: in a `try`, or with `load().unwrap_or(8)`."""
+    return any(attempt.keys and call.start < attempt.end for attempt in attempts(call)) or forgives(call)
+
+
+def _runs_when_called(function: Scope) -> bool:
+    """A decorator may skip the call, or catch what it raises."""
+    return all(is_transparent(user) for user in function.node.users if user.is_decoration)
 
 
 def _calls(at: Thunk) -> list[Thunk]:

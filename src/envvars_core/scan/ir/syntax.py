@@ -48,6 +48,7 @@ class Op(IntEnum):
     PARAM = auto()  # A parameter. [default, type] value: name. keys: one of "", "*", "**", "keyword"
     MAIN = auto()  # `__name__ == "__main__"`.
     RAISE = auto()  # `raise e`. [operands] It may stand in an expression: OR(lookup, RAISE) is "required"
+    #                 value: the exception's name, where the operands do not give it
 
     # Only in trees.
     BLOCK = auto()  # [statements] As an expression it has the value of the last.

@@ -14,7 +14,6 @@ _REPORTS |= {"printf", "fprintf", "puts", "fputs", "message", "echo"}
 _STREAM = re.compile(r"(?:\w*LOG\w*\(\w*\)|(?:std::)?c(?:err|out|log))\s*<<")
 #: It comes before `strtol`, and is a part of parsing the text.
 _CLEARS_ERRNO = re.compile(r"errno\s*=\s*0\b")
-_BASES = {"KeyError": "LookupError"}
 
 
 class Control:
@@ -99,9 +98,13 @@ def attempts(node: Node) -> list[Node]:
     return [guard.condition for guard in node.guards() if guard.condition.op is Op.TRY_SUCCEEDS]
 
 
-def catches(attempt: Node, exception: str) -> bool:
-    names = {exception, _BASES.get(exception), "BaseException", exception != "SystemExit" and "Exception"}
-    return not names.isdisjoint(attempt.keys)
+def forgives(call: Node) -> bool:
+    """Whether a call's `Err` is taken for a missing value: `load().unwrap_or(8)`, `if let Ok(x) = load()`."""
+    return not call.file.language.none_raises and any(
+        (user.op is Op.OR and user.left is call and user.right.op is not Op.RAISE)
+        or (user.op is Op.COMPARE and user.right.op is Op.CONST and user.right.value is None)
+        for user in call.users
+    )
 
 
 def is_report(node: Node) -> bool:

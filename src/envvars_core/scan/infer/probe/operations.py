@@ -35,6 +35,7 @@ COLLECTIONS = frozenset({"list", "tuple", "set", "frozenset", "sorted"})
 TESTS = frozenset({"len", "any", "all", "callable", "isinstance"})
 #: The functions whose arguments are worked out.
 FUNCTIONS = COLLECTIONS | TESTS | CONVERTERS.keys() | {"shlex.split"}
+_HAS_BASE = re.compile(r"(?i)0[xob]\w")
 _PATH_CLASSES = frozenset({"pathlib.Path", "pathlib.PurePath", "pathlib.PosixPath"})
 _STRTOBOOL = {
     **dict.fromkeys(("y", "yes", "t", "true", "on", "1"), True),
@@ -200,6 +201,9 @@ class Operations:
             return self.index(node, words, type(first)(first.lower()), Failure("ValueError"))
         if kind == "int" and arguments[1:] not in ((), (0,), (10,)):
             return self._unknown(node, *arguments)
+        if kind == "int" and arguments[1:] == (0,) and isinstance(first, str) and _HAS_BASE.match(first):
+            self.convert(node, kind, first)
+            return _attempt(int, (first, 0))
         if kind == "path":
             return _as_path(path, self.convert(node, kind, first), *arguments[1:])
         return self.convert(node, kind, str(first) if path == "str" and first is None else first)

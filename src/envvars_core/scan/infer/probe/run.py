@@ -8,7 +8,8 @@ from envvars_core.model.results import ValueType
 from envvars_core.scan import limits
 from envvars_core.scan.infer.probe import terms
 from envvars_core.scan.infer.probe.context import Context
-from envvars_core.scan.infer.probe.control import is_only_tested, polarity, with_callers
+from envvars_core.scan.infer.probe.control import attempts, is_only_tested, polarity, with_callers
+from envvars_core.scan.infer.probe.exceptions import raised_by
 from envvars_core.scan.infer.probe.expressions import Expressions
 from envvars_core.scan.infer.probe.slicing import Slice
 from envvars_core.scan.infer.probe.terms import Failure, Symbol, Text, as_condition, conjunction, symbol
@@ -172,9 +173,8 @@ class Run(Expressions):
         return terms.lift(choose, [self.value(left)])
 
     def _raise(self, at: Thunk) -> object:
-        raised = at.node.operand if at.node.args else at.node
-        word = raised.callee.word if raised.op is Op.CALL else raised.word
-        return self.fail(at, word or ("Exception" if at.node.text.startswith("raise") else "SystemExit"))
+        is_in_try = any(attempts(site.node) for site in with_callers(at))
+        return self.fail(at, raised_by(self.context.evaluator, at, with_bases=is_in_try))
 
     # Lookups
 

@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from envvars_core.scan import limits
 from envvars_core.scan.infer.probe.context import Context
-from envvars_core.scan.infer.probe.control import attempts, catches, conjuncts, is_warning, with_callers
+from envvars_core.scan.infer.probe.control import attempts, conjuncts, forgives, is_warning, with_callers
+from envvars_core.scan.infer.probe.exceptions import catches
 from envvars_core.scan.infer.probe.operations import Clues
 from envvars_core.scan.infer.probe.run import Run, Subject
 from envvars_core.scan.infer.probe.slicing import Exit, Slice
@@ -244,8 +245,4 @@ def _absorbs(call: Node, inner: Node) -> bool:
     """A Mapping's `get` catches what `__getitem__` raises, and `read(name).unwrap_or(8)` an `Err`."""
     if call.file.language.none_raises:
         return inner.scope.name == "__getitem__" and call.op is not Op.INDEX
-    return any(
-        (user.op is Op.OR and user.left is call and user.right.op is not Op.RAISE)
-        or (user.op is Op.COMPARE and user.right.op is Op.CONST and user.right.value is None)
-        for user in call.users
-    )
+    return forgives(call)

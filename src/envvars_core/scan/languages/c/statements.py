@@ -161,10 +161,11 @@ def _case(t: Translator, node: Node) -> Tree:
 
 
 def _try(t: Translator, node: Node) -> Tree:
-    """`getenv` never throws, so a handler is just a branch that may be taken."""
+    """Any handler is taken to catch whatever the body throws."""
     handlers = [t.part(child, "body") for child in node.named_children if child.type == "catch_clause"]
     with t.scope():
-        return block([t.part(node, "body"), *[trees.when(t.at(node), handler) for handler in handlers]])
+        caught = [handler.like(Op.BLOCK, handler, keys=("Exception",)) for handler in handlers]
+        return t.at(node).like(Op.TRY, t.part(node, "body"), *caught)
 
 
 def _return(t: Translator, node: Node) -> Tree:

@@ -32,6 +32,8 @@ def last_name(tree: Tree) -> str:
 
 
 def rewrite_call(call: Tree) -> Tree:
+    if spelling(call.callee) in _EXITS and call.callee.op is not Op.CALL:
+        return call.like(Op.RAISE, *call.arguments, value="SystemExit")
     starts_positional = call.keys and not call.keys[0]
     if starts_positional and (rule := _CALL_RULES.get(spelling(call.callee))):
         return rule(call, *call.arguments)
@@ -56,12 +58,18 @@ def rewrite_statement(tree: Tree) -> Tree:
         return tree
     callee, *args = tree.args
     name = spelling(callee)
-    if name in _EXITS:
-        return tree.like(Op.RAISE, *args)
     if name in ("setattr", "object.__setattr__") and len(args) == 3 and _is_identifier(args[1]):
         return tree.like(Op.ASSIGN, tree.like(Op.ATTR, args[0], value=args[1].value), args[2])
     tree.value = _EFFECTS.get(str(callee.value), Effect.NONE) if callee.op is Op.ATTR else Effect.NONE
     return tree
+
+
+def suppresses(context: Tree) -> bool:
+    """`with suppress(KeyError):`, or the project's own `with ignoring(KeyError):`."""
+    if context.op is not Op.CALL or not context.arguments:
+        return False
+    kinds = map(last_name, context.arguments)
+    return last_name(context) == "suppress" or all(kind.endswith(("Error", "Exception")) for kind in kinds)
 
 
 def _is_identifier(tree: Tree) -> bool:

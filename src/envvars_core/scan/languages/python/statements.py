@@ -9,7 +9,7 @@ import libcst as cst
 from envvars_core.scan.ir.syntax import NOTHING, Op, ParseError, Tree, block
 from envvars_core.scan.languages.python.cursor import Cursor
 from envvars_core.scan.languages.python.expressions import Expressions, operator_sign
-from envvars_core.scan.languages.python.idioms import last_name, rewrite_statement, spelling
+from envvars_core.scan.languages.python.idioms import last_name, rewrite_statement, spelling, suppresses
 from envvars_core.scan.languages.python.lexing import refuse_extremes, without_lazy
 from envvars_core.scan.languages.python.validity import error_line
 
@@ -107,7 +107,8 @@ class _Statements(Expressions):
 
     def _Assert(self, node: cst.Assert, mark: int) -> Tree:
         test = self.expression(node.test)
-        return test.like(Op.IF, test, NOTHING, test.like(Op.RAISE, *self.opaque(node.msg)))
+        failure = test.like(Op.RAISE, *self.opaque(node.msg), value="AssertionError")
+        return test.like(Op.IF, test, NOTHING, failure)
 
     def _Break(self, node: cst.Break, mark: int) -> Tree:
         return self.cursor.leaf("break", Op.JUMP, "break")
@@ -203,7 +204,7 @@ class _Statements(Expressions):
         contexts = [(self.expression(item.item), self.opaque(item.asname)) for item in node.items]
         body = self._suite(node.body)
         for context, targets in reversed(contexts):
-            if context.op is Op.CALL and last_name(context) == "suppress":
+            if suppresses(context):
                 body = context.like(Op.TRY, body, Tree(Op.BLOCK, keys=[*map(last_name, context.arguments)]))
             else:
                 entered = context.like(Op.ASSIGN, targets[0], context) if targets else context
