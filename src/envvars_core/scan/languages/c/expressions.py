@@ -215,7 +215,7 @@ def named_call(t: Translator, at: Tree, name: Tree, arguments: list[Tree]) -> Tr
     call = passing(
         t, at, callee, arguments, **_spellings(t, written, arguments), **templates.type_argument(t, name)
     )
-    return _typed(t, written, buffers.after_call(t, call))
+    return _typed(t, written, t.after_lending(buffers.after_call(t, call), arguments, "&"))
 
 
 def passing(t: Translator, at: Tree, callee: Tree, arguments: list[Tree], **keywords: Tree) -> Tree:

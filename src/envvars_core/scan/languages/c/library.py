@@ -25,7 +25,7 @@ _WIDENS = re.compile(
 )
 _EXIT = re.compile(r"abort|_?exit|_Exit|terminate|Py_FatalError|\w*THROW\w*")
 _CHECK = re.compile(r"assert|(?:[A-Z_]*_I?)?I?(?:CHECK|ASSERT|ENFORCE)")
-_FIELD_TYPES: dict[str, ValueType] = {**dict.fromkeys("diux", "int"), **dict.fromkeys("feg", "float")}
+_FIELD_TYPES: dict[str, ValueType] = {**dict.fromkeys("diu", "int"), **dict.fromkeys("feg", "float")}
 
 
 def convert(t: Translator, at: Tree, kind: ValueType | None, operand: Tree) -> Tree:
@@ -139,9 +139,9 @@ def _lookup(t: Translator, at: Tree, name: str, arguments: list[Tree]) -> Tree:
 
 
 def _sscanf(t: Translator, at: Tree, text: Tree, template: Tree, target: Tree) -> Tree | None:
-    """`sscanf(text, "%d", &target)`, with a single field."""
+    """`sscanf(text, "%d", &target)`, with a single field that is no number in another base."""
     field = buffers.FORMAT_FIELD.fullmatch(str(template.value).strip())
-    if not field:
+    if not field or field[2] in ("x", "X", "o"):
         return None
     return block([buffers.write(t, target, convert(t, at, _FIELD_TYPES.get(field[2], "str"), text)), at])
 

@@ -212,6 +212,19 @@ class Translator:
         held, result = self.hold(cause)
         return at.like(Op.BLOCK, held, self.store(at, name, at.like(Op.UNKNOWN)), result)
 
+    def after_lending(self, call: Tree, arguments: Sequence[Tree], sign: str) -> Tree:
+        """`count(&size)` may replace the constant that `size` held. `sign` is how such an argument begins."""
+        lent = [self.code_of(tree) for tree in arguments if self.code.endswith(sign, 0, tree.start)]
+        # What is added to a list is followed.
+        names = [
+            name for name in lent if (local := self.local(name)) and local.doubtful and not local.is_list
+        ]
+        if not names:
+            return call
+        held, result = self.hold(call)
+        stores = [self.store(call, name, place(call.end, call.end)) for name in names]
+        return call.like(Op.BLOCK, held, *stores, result)
+
     def hold(self, value: Tree) -> tuple[Tree, Tree]:
         """An assignment to a new variable, and its name: for a value that is needed twice."""
         name = variable(value, self._fresh(""))

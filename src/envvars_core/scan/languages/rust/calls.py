@@ -52,7 +52,9 @@ def function_call(t: Translator, at: Tree, callee: Node, arguments: list[Tree]) 
         else _without_arguments(at, owner, name, function)
     )
     written_type = t.written_part(callee, "type_arguments")[1:]
-    return known or typed(at, written_type, trees.call(at, function, *arguments))
+    if known:
+        return known
+    return typed(at, written_type, t.after_lending(trees.call(at, function, *arguments), arguments, "&mut "))
 
 
 def _is_log_filter(owner: str, name: str, arguments: list[Tree]) -> bool:
@@ -75,6 +77,8 @@ def _conversion(at: Tree, owner: str, name: str, first: Tree, *rest: Tree) -> Tr
         return trees.text_method(at, first, "split", trees.const(at, ":"))
     if owner.endswith("Map") and name == "from_iter":
         return builtin(at, "dict", first)
+    if name == "from_str_radix" and [base.value for base in rest] != [10]:
+        return at.like(Op.UNKNOWN, first)
     if owner != "Vec" and kind_of(owner):
         return parsed(at, owner, first)
     return _generic_conversion(at, owner, name, first)
