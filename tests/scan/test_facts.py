@@ -11,6 +11,11 @@ WRAPPER += "    return default if text is None else convert(text)\n"
 LEVEL = "import enum\nclass Level(enum.Enum):\n    LOW = 'l'\n    HIGH = 'h'\n"
 
 TYPES = {
+    "a key that is checked and kept": ("KEY = os.getenv('A')\nif not KEY: raise E", "str"),
+    "one that earns a warning": ("KEY = os.getenv('A')\nif KEY is None: log.warning('none')", "str"),
+    "a class's attribute that is tested": ("class C:\n    key = os.getenv('A')\n    on = bool(key)", "str"),
+    "a version without its dot": ("n = int(os.getenv('A', '8.0').replace('.', ''))", "str"),
+    "a path or a URL": ("t = os.getenv('A', '.')\nx = t if '://' in t else os.path.abspath(t)", "str"),
     "a word besides the numbers": ("t = os.getenv('A', '1')\nn = 0 if t == 'auto' else int(t)", "str"),
     "split or not, as the caller says": (
         "def f(kind):\n    t = os.environ['A']\n"
@@ -75,6 +80,13 @@ TYPES = {
 
 #: The default, and whether it is unknown.
 DEFAULTS = {
+    "kept within bounds": ("t = os.getenv('A')\nn = max(1, min(int(t), 64)) if t else 8", ("8", False)),
+    "outside the bounds": ("t = os.getenv('A')\nn = max(1, int(t)) if t else 0", (None, True)),
+    "a part of a longer text": ("t = os.getenv('A')\nname = f'app-{t}' if t else 'app'", (None, False)),
+    "beside a parser that is not followed": (
+        "import lib\nt = os.getenv('A')\nsize = lib.parse(t) if t else 4096",
+        (None, True),
+    ),
     "in a unit that a constant names": (
         "MB = 1024 * 1024\ndef f():\n    t = os.getenv('A')\n"
         "    if not t: return 4 * MB\n    return int(t) * MB",
@@ -266,6 +278,14 @@ FALLBACKS = {
 }
 
 NATIVE = {
+    "a call may replace the constant": (
+        'int f() { int n = 1; count(&n); if (auto t = getenv("A")) n = atoi(t); return n; }',
+        ("int", None),
+    ),
+    "a number in another base": (
+        'void f(int n) { if (auto t = getenv("A")) sscanf(t, "%x", &n); }',
+        ("str", None),
+    ),
     "a getter that converts": ('void f() { if (dep::GetEnv("A", true)) go(); }', ("bool", "true")),
     "errno is cleared before parsing": (
         'long f() { auto t = getenv("A"); long n = 4; if (t) { errno = 0; n = strtol(t, 0, 0); } return n; }',

@@ -299,6 +299,8 @@ PROBE_EARLIER_LOOKUPS = 200
 REQUIRED_CALL_DISTANCE = 4
 #: A function that is called from more places is taken to run on demand.
 REQUIRED_CALLERS = 10
+#: A module's variable that holds the text is followed into other files if it has no more users than this.
+FOLLOWED_USERS = 20
 #: Uses of a value that are followed to learn what a read is for.
 STANDING_USES = 100
 #: Assignments and branches through which a mapping is traced back to the environment.

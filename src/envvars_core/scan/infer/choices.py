@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from envvars_core.model.truth import FALSE_WORDS, NO_VALUE_WORDS, TRUE_WORDS
 from envvars_core.scan import limits
 from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
+from envvars_core.scan.ir.syntax import Op
+from envvars_core.scan.lookups.unfollowed import is_added_to_elsewhere
 from envvars_core.scan.resolve.graph import Node
 
 
@@ -62,6 +64,16 @@ def _accepted(trials: Trials) -> tuple[str, ...]:
         or clues.by_initial
         or len(words) > limits.PROBE_WORDS
         or is_accepted(trials, NUMBER)
+        or any(_grows_elsewhere(trials, test) for test in clues.memberships)
     ):
         return ()
     return tuple(word for word in words if word and is_accepted(trials, word))
+
+
+def _grows_elsewhere(trials: Trials, membership: Node) -> bool:
+    """A table of backends that other modules add theirs to."""
+    if membership.op not in (Op.CONTAINS, Op.INDEX):
+        return False
+    evaluator = trials.context.evaluator
+    tables = evaluator.attempt(evaluator.open_thunk(membership.container), limits.PROBE_CONSTANT_STEPS)
+    return any(is_added_to_elsewhere(evaluator, table.origin.node) for table in tables if table.origin)

@@ -7,12 +7,9 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from envvars_core.scan import limits
-from envvars_core.scan.infer.default_source import Source, is_supplied, source_of
-from envvars_core.scan.infer.probe.control import conjuncts, is_only_tested
-from envvars_core.scan.infer.probe.run import is_present
-from envvars_core.scan.infer.probe.slicing import Form, is_scaling
+from envvars_core.scan.infer.default_source import Source, source_of
+from envvars_core.scan.infer.probe.slicing import is_scaling
 from envvars_core.scan.infer.probe.terms import (
-    Failure,
     Fork,
     Object,
     Symbol,
@@ -22,6 +19,7 @@ from envvars_core.scan.infer.probe.terms import (
     truth,
 )
 from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
+from envvars_core.scan.infer.replacements import Replacement, is_about_unset
 from envvars_core.scan.infer.value_types import Typing
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.lookup import Lookup
@@ -33,22 +31,6 @@ _ONLY_AT_RUN_TIME = "what takes its place is only known when the program runs"
 _NOT_FOLLOWED = "it is applied by code that is not followed"
 _USES_IT = "uses it when the variable is unset"
 _SWITCH_WORDS = {True: ("true", "1"), False: ("false", "0")}
-
-
-@dataclass(frozen=True, slots=True)
-class Replacement:
-    """An expression that takes the place of the unset variable."""
-
-    expression: Lazy
-    value: object
-    #: The lookup, `or` or branch that puts it there.
-    at: Thunk
-    #: False if it may stand for something else, or a condition that is not known has a say.
-    is_certain: bool = True
-
-    @property
-    def by(self) -> Node:
-        return self.at.node
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,102 +64,6 @@ def literal(hit: ResolvedLookup) -> Default | None:
     return None
 
 
-def replacement(trials: Trials) -> Replacement | None:
-    """The first that is not empty. Code may replace an empty one, or a marker, in its turn."""
-    empty = None
-    for candidate in _replacements(trials):
-        value = candidate.value
-        if value == "":
-            empty = empty or candidate
-        elif value is not None and not isinstance(value, Failure) and not _is_marker(trials, value):
-            return candidate
-    return empty
-
-
-def _is_marker(trials: Trials, value: object) -> bool:
-    """`MISSING = object()`, or `class Missing(Enum): TOKEN = 0`."""
-    data = value.data if isinstance(value, Object) else None
-    if isinstance(data, Instance):
-        return len(trials.context.evaluator.objects.enum_members(data.cls)) == 1
-    return isinstance(data, Node)
-
-
-def _replacements(trials: Trials) -> Iterator[Replacement]:
-    run = trials.on(None).run
-    for at in trials.slice.forms:
-        if at in run.values and run.reach(at) is not False and (choice := _choice(trials, at)):
-            expression, is_certain = choice
-            if not isinstance(expression, Thunk) or not _gives_nothing(trials, expression):
-                yield Replacement(expression, run.force(expression), at, is_certain)
-
-
-def _gives_nothing(trials: Trials, at: Thunk) -> bool:
-    """A branch may raise, or leave a name alone that has no value of its own."""
-    node = at.node
-    if _is_known_to_be_none(node, trials.hit.lookup.node):
-        return True
-    if node.implied and node.op in (Op.NAME, Op.ATTR):
-        return not trials.context.definition(Thunk(node, at.frame))
-    return node.op in (Op.NOTHING, Op.RAISE)
-
-
-def _is_known_to_be_none(node: Node, lookup: Node) -> bool:
-    """In `if port is None: port = getenv("PORT") or port`, the earlier value is no default."""
-    tests = (test for guard in lookup.guards() for test, holds in conjuncts(guard.condition) if holds)
-    return any(
-        (test.op, test.value) == (Op.COMPARE, "==")
-        and test.left is node
-        and (test.right.op, test.right.value) == (Op.CONST, None)
-        for test in tests
-    )
-
-
-def _choice(trials: Trials, at: Thunk) -> tuple[Lazy, bool] | None:
-    """What an expression gives in place of the unset variable, and whether it surely does."""
-    node, run = at.node, trials.on(None).run
-    if at == trials.slice.start:
-        default = None if trials.hit.lookup.signature.tests else trials.context.default(at, trials.name)
-        return (default, True) if default else None
-    if at in run.rescued:
-        return trials.rescue_value(at), True
-    if node.op is Op.OR:
-        return _alternative(trials, at)
-    return _other_branch(trials, at) if node.op is Op.SELECT else None
-
-
-def _alternative(trials: Trials, either: Thunk) -> tuple[Lazy, bool] | None:
-    node, left = either.node, Thunk(either.node.left, either.frame)
-    forms = trials.slice.forms.get(left)
-    if not forms or is_only_tested(node) or is_present(node, trials.on(None).run.value(left)) is True:
-        return None
-    right = Thunk(node.right, either.frame)
-    if node.file.language.none_raises:
-        # In Python, `text == "1" or other` is a condition and no default.
-        return (right, True) if forms & {Form.TEXT, Form.CONVERTED} else None
-    # After `.map(|version| format!(...))`, what `unwrap_or` gives need not stand for any text.
-    return right, trials.slice.carries(left)
-
-
-def _other_branch(trials: Trials, select: Thunk) -> tuple[Lazy, bool] | None:
-    condition, *sides = (Thunk(arg, select.frame) for arg in select.node.args)
-    holds = trials.on(None).run.condition(condition)
-    taken = [sides[not holds]] if isinstance(holds, bool) else sides
-    others = [side for side in taken if not trials.slice.carries(side)]
-    if len(others) != 1:
-        return None
-    # In a wrapper the text may only steer: `if text is None: return default`, then `return True`.
-    in_wrapper = select.node.scope.function in trials.slice.wrappers
-    is_default = any(map(trials.slice.carries, sides)) or (in_wrapper and is_supplied(others[0].node))
-    return (others[0], isinstance(holds, bool)) if is_default and _is_about_unset(trials, condition) else None
-
-
-def _is_about_unset(trials: Trials, condition: Thunk) -> bool:
-    """Whether a condition comes out otherwise for some text than it does for none."""
-    unset = trials.on(None).run.condition(condition)
-    texts = (STRANGER, NUMBER, *trials.words())
-    return any(trials.on(text).run.condition(condition) != unset for text in texts)
-
-
 def infer(trials: Trials, typing: Typing, replaced: Replacement | None, *, is_declared: bool) -> Default:
     """With `is_declared`, a library parses the text, and is trusted to accept its own default."""
     if (not replaced or replaced.value == "") and (on := _on_by_default(trials, typing)):
@@ -199,6 +85,8 @@ def _without_replacement(trials: Trials, typing: Typing) -> Default:
         return Default(source=source_of(trials, given), unknown=_NOT_FOLLOWED)
     if _wrapper_decides(trials):
         return Default(unknown=_ONLY_AT_RUN_TIME)
+    if _branch_decides(trials):
+        return Default(unknown="no text is known to have the effect of the code's own default")
     if typing.type in ("int", "float") and _keeps_earlier_value(trials):
         return Default(unknown="the program keeps the value that it had before")
     return Default()
@@ -238,6 +126,31 @@ def _keeps_earlier_value(trials: Trials) -> bool:
     # A store into a native global or member is not modelled.
     only_when_set = trials.on(NUMBER).seen.keys() - trials.on(None).seen.keys()
     return any(exit.value and exit.user.node.op is Op.UNKNOWN for exit in only_when_set)
+
+
+def _branch_decides(trials: Trials) -> bool:
+    """`parse_size(text) if text else 4096`, where the parsing is not followed."""
+    run = trials.on(None).run
+    parsers = {exit.user.node for exit in trials.slice.exits if exit.value and not exit.reports}
+    for at in trials.slice.forms:
+        if at.node.op is not Op.SELECT or at.node.change:
+            continue
+        condition, *sides = (Thunk(arg, at.frame) for arg in at.node.args)
+        holds = run.condition(condition)
+        if isinstance(holds, bool) and not parsers.isdisjoint(_parts(sides[holds].node)):
+            value = run.value(sides[not holds])
+            if type(value) in (int, float) and value and is_about_unset(trials, condition):
+                return True
+    return False
+
+
+def _parts(node: Node) -> list[Node]:
+    """An expression, and the nearest of those that its value is made of."""
+    parts = [node]
+    for part in parts:
+        if len(parts) < limits.CONDITION_NODES:
+            parts += part.args[1:] if part.op is Op.SELECT else part.args
+    return parts
 
 
 def _wrapper_decides(trials: Trials) -> bool:

@@ -14,6 +14,7 @@ from envvars_core.scan.infer.probe.context import Context
 from envvars_core.scan.infer.probe.control import with_callers
 from envvars_core.scan.infer.probe.terms import is_known
 from envvars_core.scan.infer.probe.trials import STRANGER, Trials
+from envvars_core.scan.infer.replacements import replacement
 from envvars_core.scan.infer.usage import Usage
 from envvars_core.scan.infer.value_types import Typing
 from envvars_core.scan.ir.syntax import Op
@@ -149,7 +150,7 @@ def _probe(finding: _Finding, trials: Trials) -> None:
     hit, details = finding.hit, finding.details
     finding.fallbacks = fallbacks.infer(trials)
     trials.others_unset |= dict.fromkeys(finding.fallbacks)
-    replaced = defaults.replacement(trials)
+    replaced = replacement(trials)
     is_declared = bool(details.type or details.spelling)
     if is_declared:
         finding.typing = Typing(details.type or "str", spelling=details.spelling or Spelling())

@@ -82,6 +82,17 @@ class Usage:
             shared = frame_of(function, frame) if frame and function else None
             yield Thunk(use, shared or self.evaluator.calls.open_frame(function))
 
+    def in_other_files(self, at: Thunk) -> list[Thunk] | None:
+        """The imports and uses elsewhere of a module's variable. None if there are too many to follow."""
+        node, references = at.node, self.evaluator.references
+        if node.scope.function or node.scope.owner or not node.file.language.has_modules:
+            return []
+        names = [name for name in node.bound if "." not in name]
+        if any(references.is_widely_used(name, node.file, limits.FOLLOWED_USERS) for name in names):
+            return None
+        uses = [use for name in names for use in references.uses(node, name) if use.file is not node.file]
+        return [self.evaluator.open_thunk(use) for use in uses if not use.implied]
+
     def _find_file_uses(self, node: Node) -> list[Node]:
         names = [name for name in node.bound if "." not in name]
         if node.scope.function:

@@ -1,17 +1,21 @@
 """A variable's type. It holds only if it holds on every path, and is `str` otherwise."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from envvars_core.model.results import Spelling, ValueType
 from envvars_core.scan.infer import switches
 from envvars_core.scan.infer.probe.control import conjuncts
+from envvars_core.scan.infer.probe.slicing import Form
 from envvars_core.scan.infer.probe.terms import Text, has_text
 from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.graph import Node
 
 _ONLY_TESTS = "only tests whether it is set"
+_WHOLE_NUMBER = re.compile(r"[-+]?[\d_]+")
+_ANY_NUMBER = re.compile(r"(?i)[-+]?(?:[\d_.]+(?:e[-+]?\d+)?|inf(?:inity)?|nan)")
 _LITERAL_TYPES: dict[type, ValueType] = {bool: "bool", int: "int", float: "float"}
 _DECLARED: dict[str, ValueType] = {"int": "int", "float": "float", "Path": "path"}
 
@@ -102,6 +106,8 @@ def _number(trials: Trials, words: dict[str, Node], default: object) -> Typing |
     conversions = number.clues.conversions
     if not conversions.keys() & {"int", "float"} or not _takes_only_numbers(trials, words):
         return None
+    if _takes_other_text(trials, default):
+        return None
     if "int" not in conversions or (
         "float" in trials.on("0.5").clues.conversions and not trials.on("0.5").raises
     ):
@@ -126,6 +132,20 @@ def _takes_only_numbers(trials: Trials, words: Iterable[str]) -> bool:
     return all(trials.on(word).behaves_like(stranger) for word in others)
 
 
+def _takes_other_text(trials: Trials, default: object) -> bool:
+    """`int(getenv("ARCH", "8.0").replace(".", ""))` takes its own default, which is no whole number."""
+    if not isinstance(default, str) or not default.strip():
+        return False
+    trial = trials.on(default)
+    is_converted = trial.clues.conversions.keys() & {"int", "float"} and not trial.run.failures
+    number = _WHOLE_NUMBER if "float" not in trial.clues.conversions else _ANY_NUMBER
+    return (
+        bool(is_converted)
+        and trials.hit.lookup.node.file.language.none_raises
+        and not number.fullmatch(default.strip())
+    )
+
+
 def _path(trials: Trials, words: Iterable[str]) -> Typing | None:
     """Not if the code also knows a word or another type, or takes the text if there is no such file."""
     stranger = trials.on(STRANGER)
@@ -133,7 +153,11 @@ def _path(trials: Trials, words: Iterable[str]) -> Typing | None:
     if not node or any(not trials.on(word).clues.conversions for word in words if word.isalnum()):
         return None
     is_split = any(_makes_list(*split) for split in stranger.clues.separators.items())
-    if is_split or stranger.clues.conversions.keys() & {"int", "float", "bool"}:
+    if (
+        is_split
+        or "://" in stranger.clues.searches
+        or stranger.clues.conversions.keys() & {"int", "float", "bool"}
+    ):
         return None
     uses = [exit.user.node for exit, (_, value) in stranger.seen.items() if has_text(value)]
     if any((node, False) in conjuncts(guard.condition) for use in uses for guard in use.guards()):
@@ -166,6 +190,14 @@ def _flag(trials: Trials, words: dict[str, Node]) -> Typing | None:
         or stranger.clues.conversions
     ):
         return None
-    if not trials.slice.is_tested or not trials.on("0").behaves_like(stranger):
+    if not trials.slice.is_tested or not trials.on("0").behaves_like(stranger) or _is_only_checked(trials):
         return None
     return Typing("flag", (trials.hit.lookup.node, _ONLY_TESTS))
+
+
+def _is_only_checked(trials: Trials) -> bool:
+    """After `KEY = getenv("A")`, an error or a warning that it is missing shows that some code needs KEY."""
+    holders = [at.node for at, forms in trials.slice.forms.items() if Form.TEXT in forms]
+    is_global = any(node.bound and not node.scope.function for node in holders)
+    unset = trials.on(None)
+    return is_global and bool(unset.raises or unset.warnings - trials.on(STRANGER).warnings)

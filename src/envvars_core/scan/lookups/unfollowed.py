@@ -181,6 +181,19 @@ def _may_grow_elsewhere(evaluator: Evaluator, node: Node, name: str) -> bool:
     return any(pattern.search(sources.peek(path)) for path in paths)
 
 
+def is_added_to_elsewhere(evaluator: Evaluator, collection: Node) -> bool:
+    """Whether another module seems to add to a module's list or dict."""
+    file, sources = collection.file, evaluator.program.sources
+    if collection.scope.function or collection.scope.owner or not file.language.has_modules:
+        return False
+    for name in collection.bound:
+        pattern = re.compile(rf"\b{re.escape(name)}{_ADDITION}".encode())
+        importers = evaluator.linker(file).files_importing(file.path, [name])
+        if any(pattern.search(sources.peek(path)) for path in importers if path != file.path):
+            return True
+    return False
+
+
 def _changes(aliases: list[Node], makers: dict[Node, None], lookup: Node) -> list[Node]:
     """What adds to a collection, and was not seen when its items were worked out."""
     changes = dict.fromkeys(change for alias in aliases for change in _grown_from(alias))

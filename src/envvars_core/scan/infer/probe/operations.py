@@ -33,8 +33,10 @@ NUMBER_TESTS = frozenset({"isdigit", "isdecimal", "isnumeric"})
 _STRING_METHODS = TIDYING | NUMBER_TESTS | {*SPLITTING, "startswith", "endswith", "isspace", "join"}
 COLLECTIONS = frozenset({"list", "tuple", "set", "frozenset", "sorted"})
 TESTS = frozenset({"len", "any", "all", "callable", "isinstance"})
+#: They keep a number within bounds.
+CLAMPS: dict[str, Callable[..., object]] = {"min": min, "max": max}
 #: The functions whose arguments are worked out.
-FUNCTIONS = COLLECTIONS | TESTS | CONVERTERS.keys() | {"shlex.split"}
+FUNCTIONS = COLLECTIONS | TESTS | CLAMPS.keys() | CONVERTERS.keys() | {"shlex.split"}
 _HAS_BASE = re.compile(r"(?i)0[xob]\w")
 _PATH_CLASSES = frozenset({"pathlib.Path", "pathlib.PurePath", "pathlib.PosixPath"})
 _STRTOBOOL = {
@@ -188,6 +190,9 @@ class Operations:
         if path in TESTS:
             answer = _test(path, first, *arguments[1:2])
             return self._unknown(node, *arguments) if answer is None else answer
+        if path in CLAMPS:
+            are_numbers = len(arguments) > 1 and all(map(_is_number, arguments))
+            return CLAMPS[path](arguments) if are_numbers else symbol(path, *arguments)
         if path == "shlex.split":
             return _words_of_command(first) if first is not None else _misuse(node, "ValueError")
         return self._converter(node, path, arguments)

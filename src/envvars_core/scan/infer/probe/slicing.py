@@ -150,13 +150,23 @@ class Slice:
         uses = list(self._usage.named(at)) if form is Form.TEXT or _is_seen_whole(scope) else []
         # Where a `global` is not assigned, it has its earlier value, and not this one.
         uses = [use for use in uses if not (use.node.implied and use.node.scope is scope)]
+        is_import = at.node.op is Op.IMPORT
+        if (uses or is_import) and form is Form.TEXT:
+            uses += self._beyond_file(at)
         for successor in (*calls, *uses):
             self.sources.setdefault(successor, at)
             self._pending.append((successor, form, depth))
         # `if text := getenv("A"):` has its uses in the same statement.
-        is_used = bool(uses) or (form is Form.TEXT and _is_used_in_place(at.node))
+        is_used = bool(uses) or is_import or (form is Form.TEXT and _is_used_in_place(at.node))
         if not calls and (scope.result is at.node or (not is_used and _is_kept(at.node, form))):
             self._leave(at)
+
+    def _beyond_file(self, at: Thunk) -> list[Thunk]:
+        """What its own file does with `KEY = getenv("A")` is not all, if others can get at it."""
+        uses = self._usage.in_other_files(at)
+        if uses is None or at.node.scope.is_class_body:
+            self._leave(at)
+        return uses or []
 
     def _calls_for(self, result: Thunk) -> list[Thunk]:
         calls = list(self._usage.returned(result))
@@ -205,6 +215,9 @@ class Slice:
         if node in self._context.lookups:
             default = self._context.lookups[node].default(self._context.evaluator, call.frame)
             return form if isinstance(default, Thunk) and default.node is at.node else None
+        if node.callee.word in operations.CLAMPS:
+            is_built_in = self._usage.external(call, self._branches) in operations.CLAMPS
+            return form if is_built_in and form is Form.CONVERTED and len(node.arguments) > 1 else None
         if node.arguments[0] is not at.node or is_report(node):
             return None
         path = self._usage.external(call, self._branches)
