@@ -11,6 +11,20 @@ WRAPPER += "    return default if text is None else convert(text)\n"
 LEVEL = "import enum\nclass Level(enum.Enum):\n    LOW = 'l'\n    HIGH = 'h'\n"
 
 TYPES = {
+    "a wrapper gives the text, and a helper makes a switch of it": (
+        "def get(name): return os.getenv(name)\ndef is_on(t): return t == 'true'\nx = is_on(get('A'))",
+        "bool",
+    ),
+    "a wrapper tries a boolean, and its caller tests presence": (
+        "def secret(name):\n    t = os.getenv(name)\n"
+        "    return True if t == 'true' else False if t == 'false' else t\nif secret('A'): go()",
+        "str",
+    ),
+    "a third state as the default": (
+        "t = os.getenv('A', 'auto')\nx = True if t == '1' else False if t == '0' else detect()",
+        "str",
+    ),
+    "a file or the text itself": ("t = os.getenv('A', '')\nx = load(t) if os.path.isfile(t) else t", "str"),
     "a key that is checked and kept": ("KEY = os.getenv('A')\nif not KEY: raise E", "str"),
     "one that earns a warning": ("KEY = os.getenv('A')\nif KEY is None: log.warning('none')", "str"),
     "a class's attribute that is tested": ("class C:\n    key = os.getenv('A')\n    on = bool(key)", "str"),
@@ -80,6 +94,22 @@ TYPES = {
 
 #: The default, and whether it is unknown.
 DEFAULTS = {
+    "in the same call": (
+        "t = os.getenv('A')\nx = lib.device(t) if t else lib.device('cuda')",
+        ("cuda", False),
+    ),
+    "in the same call, as a number": (
+        "t = os.getenv('A')\nx = timedelta(days=int(t)) if t else timedelta(days=30)",
+        ("30", False),
+    ),
+    "in the same call with another keyword": (
+        "t = os.getenv('A')\nx = timedelta(days=int(t)) if t else timedelta(hours=30)",
+        (None, False),
+    ),
+    "an object beside a parser": ("t = os.getenv('A')\nx = json.loads(t) if t else {'a': 1}", (None, True)),
+    "nothing beside a parser": ("t = os.getenv('A')\nx = json.loads(t) if t else {}", (None, False)),
+    "an entry that it replaces": ("C = {'n': 4}\nif t := os.getenv('A'): C['n'] = int(t)", (None, True)),
+    "a whole number written as a float": ("n = int(os.getenv('A', 1e6))", ("1000000", False)),
     "kept within bounds": ("t = os.getenv('A')\nn = max(1, min(int(t), 64)) if t else 8", ("8", False)),
     "outside the bounds": ("t = os.getenv('A')\nn = max(1, int(t)) if t else 0", (None, True)),
     "a part of a longer text": ("t = os.getenv('A')\nname = f'app-{t}' if t else 'app'", (None, False)),

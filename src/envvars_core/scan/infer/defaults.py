@@ -12,6 +12,7 @@ from envvars_core.scan.infer.probe.slicing import is_scaling
 from envvars_core.scan.infer.probe.terms import (
     Fork,
     Object,
+    Pairs,
     Symbol,
     has_text,
     is_known,
@@ -19,7 +20,7 @@ from envvars_core.scan.infer.probe.terms import (
     truth,
 )
 from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
-from envvars_core.scan.infer.replacements import Replacement, is_about_unset
+from envvars_core.scan.infer.replacements import Replacement, branches_about_unset
 from envvars_core.scan.infer.value_types import Typing
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.lookup import Lookup
@@ -29,6 +30,7 @@ from envvars_core.scan.resolve.values import UNKNOWN, Instance, Lazy, Thunk
 
 _ONLY_AT_RUN_TIME = "what takes its place is only known when the program runs"
 _NOT_FOLLOWED = "it is applied by code that is not followed"
+_NO_TEXT = "no text is known to have the effect of the code's own default"
 _USES_IT = "uses it when the variable is unset"
 _SWITCH_WORDS = {True: ("true", "1"), False: ("false", "0")}
 
@@ -85,8 +87,8 @@ def _without_replacement(trials: Trials, typing: Typing) -> Default:
         return Default(source=source_of(trials, given), unknown=_NOT_FOLLOWED)
     if _wrapper_decides(trials):
         return Default(unknown=_ONLY_AT_RUN_TIME)
-    if _branch_decides(trials):
-        return Default(unknown="no text is known to have the effect of the code's own default")
+    if default := _beside_parser(trials):
+        return default
     if typing.type in ("int", "float") and _keeps_earlier_value(trials):
         return Default(unknown="the program keeps the value that it had before")
     return Default()
@@ -123,25 +125,43 @@ def _keeps_earlier_value(trials: Trials) -> bool:
     merges = [at.node for at in trials.slice.forms if at.node.op is Op.SELECT and trials.slice.carries(at)]
     if any(side.implied and side.op in (Op.NAME, Op.ATTR) for node in merges for side in node.args[1:]):
         return True
-    # A store into a native global or member is not modelled.
+    # A store into a dict, or into a native global or member, is not modelled.
     only_when_set = trials.on(NUMBER).seen.keys() - trials.on(None).seen.keys()
-    return any(exit.value and exit.user.node.op is Op.UNKNOWN for exit in only_when_set)
+    return any(exit.value and exit.user.node.op in (Op.UNKNOWN, Op.DICT) for exit in only_when_set)
 
 
-def _branch_decides(trials: Trials) -> bool:
+def _beside_parser(trials: Trials) -> Default | None:
     """`parse_size(text) if text else 4096`, where the parsing is not followed."""
     run = trials.on(None).run
     parsers = {exit.user.node for exit in trials.slice.exits if exit.value and not exit.reports}
-    for at in trials.slice.forms:
-        if at.node.op is not Op.SELECT or at.node.change:
+    for select, taken, other in branches_about_unset(trials):
+        if parsers.isdisjoint(_parts(other.node)):
             continue
-        condition, *sides = (Thunk(arg, at.frame) for arg in at.node.args)
-        holds = run.condition(condition)
-        if isinstance(holds, bool) and not parsers.isdisjoint(_parts(sides[holds].node)):
-            value = run.value(sides[not holds])
-            if type(value) in (int, float) and value and is_about_unset(trials, condition):
-                return True
-    return False
+        if _is_same_call(taken.node, other.node):
+            argument = Thunk(taken.node.right, taken.frame, taken.node.span_of(1))
+            if text := _as_argument(trials, run.value(Thunk(argument.node, taken.frame)), other):
+                return Default(text, source_of(trials, argument), evidence=(select.node, _USES_IT))
+        value = run.value(taken)
+        is_object = isinstance(value, Pairs) and other.node.op is Op.CALL and other.node in parsers
+        if (type(value) in (int, float) or is_object) and truth(value):
+            return Default(unknown=_NO_TEXT)
+    return None
+
+
+def _is_same_call(first: Node, second: Node) -> bool:
+    """`device(text) if text else device("cuda")`"""
+    if any(call.op is not Op.CALL or len(call.arguments) != 1 for call in (first, second)):
+        return False
+    return first.callee.text == second.callee.text and first.keys == second.keys
+
+
+def _as_argument(trials: Trials, value: object, call: Thunk) -> str | None:
+    """The text that makes a call get a value."""
+    if type(value) not in (str, int, float) or value == "":
+        return None
+    run = trials.on(str(value)).run
+    is_alike = run.reach(call) is not False and run.value(Thunk(call.node.right, call.frame)) == value
+    return str(value) if is_alike else None
 
 
 def _parts(node: Node) -> list[Node]:
@@ -225,7 +245,7 @@ def _without_text(replaced: Replacement, source: Source | None) -> Default:
     if replaced.value == ():
         return Default(source=source)
     if is_known(replaced.value):
-        return Default(source=source, unknown="no text is known to have the effect of the code's own default")
+        return Default(source=source, unknown=_NO_TEXT)
     return Default(source=source, unknown="it is computed when the program runs")
 
 
@@ -271,6 +291,8 @@ def _spellings(trials: Trials, value: object, typing: Typing) -> list[str]:
         return _list_spellings(value, typing)
     if isinstance(value, Object) and isinstance(value.data, Instance):
         return _member_spellings(trials, value.data)
+    if isinstance(value, float) and value.is_integer() and typing.type == "int":
+        return [str(int(value))]
     return [str(value)] if is_plain(value) else []
 
 

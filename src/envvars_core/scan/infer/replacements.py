@@ -119,10 +119,20 @@ def _other_branch(trials: Trials, select: Thunk) -> tuple[Lazy, bool] | None:
     # In a wrapper the text may only steer: `if text is None: return default`, then `return True`.
     in_wrapper = select.node.scope.function in trials.slice.wrappers
     is_default = any(map(trials.slice.carries, sides)) or (in_wrapper and is_supplied(others[0].node))
-    return (others[0], isinstance(holds, bool)) if is_default and is_about_unset(trials, condition) else None
+    return (others[0], isinstance(holds, bool)) if is_default and _is_about_unset(trials, condition) else None
 
 
-def is_about_unset(trials: Trials, condition: Thunk) -> bool:
+def branches_about_unset(trials: Trials) -> Iterator[tuple[Thunk, Thunk, Thunk]]:
+    """Each choice that the variable decides, with the side that is taken if it is unset, and the other."""
+    for at in trials.slice.forms:
+        if at.node.op is Op.SELECT and not at.node.change:
+            condition, *sides = (Thunk(arg, at.frame) for arg in at.node.args)
+            holds = trials.on(None).run.condition(condition)
+            if isinstance(holds, bool) and _is_about_unset(trials, condition):
+                yield at, sides[not holds], sides[holds]
+
+
+def _is_about_unset(trials: Trials, condition: Thunk) -> bool:
     """Whether a condition comes out otherwise for some text than it does for none."""
     unset = trials.on(None).run.condition(condition)
     texts = (STRANGER, NUMBER, *trials.words())

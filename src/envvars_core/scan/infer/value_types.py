@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from envvars_core.model.results import Spelling, ValueType
 from envvars_core.scan.infer import switches
-from envvars_core.scan.infer.probe.control import conjuncts
+from envvars_core.scan.infer.probe.control import conjuncts, with_callers
 from envvars_core.scan.infer.probe.slicing import Form
 from envvars_core.scan.infer.probe.terms import Text, has_text
 from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
@@ -44,7 +44,12 @@ def infer(trials: Trials, default: object) -> Typing:
 
 
 def _converted(trials: Trials, words: dict[str, Node], default: object) -> Typing | None:
-    return _list(trials) or _switch(trials, words) or _number(trials, words, default) or _path(trials, words)
+    return (
+        _list(trials)
+        or _switch(trials, words, default)
+        or _number(trials, words, default)
+        or _path(trials, words)
+    )
 
 
 def _unconverted(trials: Trials, words: dict[str, Node], default: object) -> Typing:
@@ -89,16 +94,36 @@ def _makes_list(separator: str | None, split: Node) -> bool:
     return not split.users or any(user.op is not Op.INDEX for user in split.users)
 
 
-def _switch(trials: Trials, words: dict[str, Node]) -> Typing | None:
+def _switch(trials: Trials, words: dict[str, Node], default: object) -> Typing | None:
     stranger = trials.on(STRANGER)
     if node := stranger.clues.conversions.get("bool"):
         return Typing("bool", (node, "converts it to a boolean"))
     if stranger.clues.inspections or not trials.on(NUMBER).behaves_like(stranger):
         return None
+    if _wrapper_returns_text(trials, words):
+        return None
     spelling = switches.by_words(trials, list(words))
-    if spelling is None:
+    if spelling is None or _is_third_state(trials, spelling, default):
         return None
     return Typing("bool", (next(iter(words.values())), "compares it with such words"), spelling)
+
+
+def _wrapper_returns_text(trials: Trials, words: dict[str, Node]) -> bool:
+    """A wrapper that tries `true` and `false` on every variable makes no switch of `if secret("KEY"):`."""
+    place, values = trials.hit.place, trials.on(STRANGER).run.values
+    if not any(at.node is place and has_text(values.get(at)) for at in trials.slice.sources):
+        return False
+    inside = {at.node for at in values if any(site.node is place for site in with_callers(at))}
+    return inside.issuperset(words.values())
+
+
+def _is_third_state(trials: Trials, spelling: Spelling, default: object) -> bool:
+    """`getenv("A", "auto")`, where `1` is on, `0` is off, and the default is neither."""
+    on, off = spelling.true_values, spelling.false_values
+    if not (on and off and isinstance(default, str) and default.isalpha()):
+        return False
+    trial = trials.on(default)
+    return not trial.raises and not any(trial.behaves_like(trials.on(word)) for word in (on[0], off[0]))
 
 
 def _number(trials: Trials, words: dict[str, Node], default: object) -> Typing | None:
@@ -159,10 +184,19 @@ def _path(trials: Trials, words: Iterable[str]) -> Typing | None:
         or stranger.clues.conversions.keys() & {"int", "float", "bool"}
     ):
         return None
+    if any(_falls_back_on_text(user, node) for user in node.users):
+        return None
     uses = [exit.user.node for exit, (_, value) in stranger.seen.items() if has_text(value)]
     if any((node, False) in conjuncts(guard.condition) for use in uses for guard in use.guards()):
         return None
     return Typing("path", (node, "uses it as a path"))
+
+
+def _falls_back_on_text(choice: Node, test: Node) -> bool:
+    """`read(text) if os.path.isfile(text) else text`"""
+    if choice.op is not Op.SELECT or choice.condition is not test or choice.implied or test.op is not Op.CALL:
+        return False
+    return choice.otherwise is test.right or choice.otherwise.word == test.right.word != ""
 
 
 def _like_default(trials: Trials, default: object) -> Typing | None:
