@@ -94,6 +94,12 @@ TYPES = {
 
 #: The default, and whether it is unknown.
 DEFAULTS = {
+    "a folder that depends on the platform": (
+        "from pathlib import Path\nif t := os.getenv('A'): p = Path(t) / 'app'\n"
+        "elif LINUX: p = Path.home() / '.config'\nelse: p = Path.home() / 'Library'",
+        (None, True),
+    ),
+    "False for no path": ("t = os.getenv('A', False)\nif t: use(os.path.abspath(t))", (None, False)),
     "in the same call": (
         "t = os.getenv('A')\nx = lib.device(t) if t else lib.device('cuda')",
         ("cuda", False),

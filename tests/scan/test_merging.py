@@ -234,3 +234,16 @@ def test_variable_that_the_project_sets_when_it_is_unset_is_no_flag(project, sou
 )
 def test_no_flag_is_made_of_a_name_that_stands_for_a_value(project, name, expected):
     assert variable(scan(project(module(f"is_set = '{name}' in os.environ"))), name).type == expected
+
+
+@pytest.mark.parametrize(
+    ("test", "name", "expected"),
+    [
+        ("int(os.environ[NAME]) == 0", "TASK_RANK", "int"),
+        ("os.getenv(NAME, '0') == '0'", "TASK_RANK", "str"),
+        ("os.getenv(NAME) == '1'", "APP_PRINT_RANK", "bool"),
+        ("os.getenv(NAME) in ('1', 'true')", "APP_COUNT", "bool"),
+    ],
+)
+def test_no_switch_is_made_of_a_name_that_stands_for_a_number(project, test, name, expected):
+    assert variable(scan(project(module(f"NAME = '{name}'\nif {test}: go()"))), name).type == expected

@@ -87,7 +87,7 @@ def _without_replacement(trials: Trials, typing: Typing) -> Default:
         return Default(source=source_of(trials, given), unknown=_NOT_FOLLOWED)
     if _wrapper_decides(trials):
         return Default(unknown=_ONLY_AT_RUN_TIME)
-    if default := _beside_parser(trials):
+    if default := _beside_parser(trials, typing):
         return default
     if typing.type in ("int", "float") and _keeps_earlier_value(trials):
         return Default(unknown="the program keeps the value that it had before")
@@ -130,7 +130,7 @@ def _keeps_earlier_value(trials: Trials) -> bool:
     return any(exit.value and exit.user.node.op in (Op.UNKNOWN, Op.DICT) for exit in only_when_set)
 
 
-def _beside_parser(trials: Trials) -> Default | None:
+def _beside_parser(trials: Trials, typing: Typing) -> Default | None:
     """`parse_size(text) if text else 4096`, where the parsing is not followed."""
     run = trials.on(None).run
     parsers = {exit.user.node for exit in trials.slice.exits if exit.value and not exit.reports}
@@ -145,7 +145,18 @@ def _beside_parser(trials: Trials) -> Default | None:
         is_object = isinstance(value, Pairs) and other.node.op is Op.CALL and other.node in parsers
         if (type(value) in (int, float) or is_object) and truth(value):
             return Default(unknown=_NO_TEXT)
+        # `Path(text) / "app" if text else Path.home() / ".app"`
+        if typing.type == "path" and _is_joined(other.node) and _may_be_joined(taken.node):
+            return Default(unknown=_ONLY_AT_RUN_TIME)
     return None
+
+
+def _is_joined(node: Node) -> bool:
+    return (node.op, node.value) == (Op.BINARY, "/") or (node.op is Op.CALL and node.callee.word == "join")
+
+
+def _may_be_joined(node: Node) -> bool:
+    return any(map(_may_be_joined, node.args[1:])) if node.op is Op.SELECT else _is_joined(node)
 
 
 def _is_same_call(first: Node, second: Node) -> bool:
@@ -181,9 +192,11 @@ def _wrapper_decides(trials: Trials) -> bool:
 
 
 def _is_only_an_answer(trials: Trials, typing: Typing, replaced: Replacement) -> bool:
-    """Typing "0" would switch a flag on, and `False` beside `system == "cygwin"` is no system."""
+    """Typing "0" would switch a flag on, and `False` is no path, nor a system beside `system == "cygwin"`."""
     if typing.type == "flag":
         return not truth(replaced.value)
+    if typing.type in ("path", "list") and replaced.value is False:
+        return True
     is_own = replaced.by is trials.hit.lookup.node or replaced.by.scope.function in trials.slice.wrappers
     return typing.type == "str" and isinstance(replaced.value, bool) and not is_own
 

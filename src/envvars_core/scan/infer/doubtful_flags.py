@@ -1,4 +1,4 @@
-"""A test for presence makes no flag of a variable whose value other code is likely to use."""
+"""A test for presence, or for zero, makes no switch of a variable whose value other code is likely to use."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -12,6 +12,8 @@ _NAMES_A_VALUE = re.compile(
     r"_(?:HOME|PATH|DIR|FILE|KEY|KEY_ID|TOKEN|SECRET|PASSWORD|ADDR|PORT|URL|ARCHS?|TARGETS|LIBS|BUNDLE|COMMAND"
     r"|(?:NUM|MAX|MAXIMUM)_THREADS|VISIBLE_DEVICES|SERVICE_NAME|TIMEOUT|SIZE|LEVEL)$"
 )
+#: `if int(environ["LOCAL_RANK"]) == 0:` picks one process of many.
+_NAMES_A_NUMBER = re.compile(r"(?:^|_)(?:RANK|PROCID|LOCALID|NODEID|INDEX|COUNT|WORLD_SIZE|NUM_[A-Z]+S)$")
 _NAMES_A_SWITCH = re.compile(
     r"(?:^|_)(?:NO|DONT|DISABLE|ENABLE|SKIP|IGNORE|OMIT|USE|FORCE|ALLOW|SHOW|KEEP|PRINT|ON)_"
 )
@@ -30,6 +32,8 @@ def without_doubtful_flags(
     for name, own in reads.items():
         if all(read.type == "flag" for read in own) and (doubt := _doubt(name, own, families)):
             settled[name] = [_in_doubt(read, doubt) for read in own]
+        elif _NAMES_A_NUMBER.search(name) and not _NAMES_A_SWITCH.search(name):
+            settled[name] = [_as_number(read) for read in own]
     return settled
 
 
@@ -47,6 +51,16 @@ def _doubt(name: str, own: Sequence[Read], families: Mapping[str, Sequence[Read]
     if _NAMES_A_VALUE.search(name) and not _NAMES_A_SWITCH.search(name):
         return "the code only tests whether it is set, but its name suggests a value for other code"
     return None
+
+
+def _as_number(read: Read) -> Read:
+    words = (*(read.true_values or ()), *(read.false_values or ()))
+    if read.type != "bool" or len(words) != 1 or not words[0].isdigit():
+        return read
+    if read.spelling.is_number:
+        spelling = replace(read.spelling, true_values=None, false_values=None, is_number=False)
+        return replace(read, type="int", spelling=spelling)
+    return _in_doubt(read, f"the code only compares it with {words[0]}, but its name suggests any number")
 
 
 def _in_doubt(read: Read, reason: str) -> Read:
