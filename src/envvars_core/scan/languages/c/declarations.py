@@ -87,7 +87,7 @@ def _statements(t: Translator, span: Span, with_directives: str = "") -> Tree:
     macros = list(_macros(t, span, with_directives))
     with t.parsed("void _(){", span, "\n;}") as root:
         body = root.named_children[0].child_by_field_name("body") if root.named_child_count == 1 else None
-        return block([*macros, *t.children(body or root)])
+        return block([*macros, *statements.sequence(t, body or root)])
 
 
 def _macros(t: Translator, span: Span, with_directives: str) -> Iterator[Tree]:

@@ -1,6 +1,7 @@
 """Statements of C and C++."""
 
 import re
+from itertools import groupby
 
 from tree_sitter import Node
 
@@ -11,6 +12,7 @@ from envvars_core.scan.languages.c.declared import may_be_class
 from envvars_core.scan.languages.c.expressions import expression_at
 from envvars_core.scan.languages.c.variables import WRAPPING, bound_names
 from envvars_core.scan.languages.native import trees
+from envvars_core.scan.languages.native.conditionals import Nesting
 from envvars_core.scan.languages.native.translator import (
     Rule,
     Translator,
@@ -28,7 +30,29 @@ _TEXT_POINTER = re.compile(r"[\w\s]*char\w*[\w\s]*\*[\w\s]*=")
 
 def _block(t: Translator, node: Node) -> Tree:
     with t.scope():
-        return block(t.children(node))
+        return block(sequence(t, node))
+
+
+def sequence(t: Translator, node: Node) -> list[Tree]:
+    """A block's statements. Those under an `#if` that has been blanked out may not be compiled."""
+    if not t.conditionals or t.text.find("#", *t.span(node)) < 0:
+        return t.children(node)
+    nesting = Nesting(t.conditionals)
+    outside = nesting.depth(t.span(node)[0])
+
+    def branch(statement: Node) -> int | None:
+        start, end = t.span(statement)
+        is_inside = min(nesting.depth(start), nesting.depth(end - 1)) > outside
+        return nesting.section(start) if is_inside else None
+
+    statements: list[Tree] = []
+    for section, group in groupby(node.named_children, branch):
+        nodes = list(group)
+        with t.setting(redeclaring=t.redeclaring or section is not None):
+            code = block([t.tree(statement) for statement in nodes])
+        first = t.span(nodes[0])[0]
+        statements.append(code if section is None else trees.when(trees.place(first, first), code))
+    return statements
 
 
 def _condition(t: Translator, node: Node) -> Tree:

@@ -1,6 +1,7 @@
-"""`#if` inside an expression, where the branches are alternatives and the grammar allows none."""
+"""`#if` in code that is parsed without its directives. The branches are still alternatives."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -35,6 +36,22 @@ def conditionals(lines: Sequence[re.Match[str]]) -> list[Conditional]:
             if line[1] == "endif":
                 complete.append(opened.pop())
     return sorted(complete, key=lambda conditional: conditional.directives[0])
+
+
+class Nesting:
+    """Where an offset lies among some `#if`s."""
+
+    def __init__(self, candidates: Sequence[Conditional]) -> None:
+        self._directives = sorted(at for conditional in candidates for at in conditional.directives)
+        self._starts = sorted(conditional.directives[0] for conditional in candidates)
+        self._ends = sorted(conditional.directives[-1] for conditional in candidates)
+
+    def depth(self, at: int) -> int:
+        return bisect(self._starts, at) - bisect(self._ends, at)
+
+    def section(self, at: int) -> int:
+        """The same for offsets that have no directive between them."""
+        return bisect(self._directives, at)
 
 
 def directly_in(code: str, span: Span, candidates: Sequence[Conditional]) -> list[Conditional]:
