@@ -94,6 +94,16 @@ TYPES = {
 
 #: The default, and whether it is unknown.
 DEFAULTS = {
+    "one choice or another": (
+        "def f(big):\n    t = os.getenv('A')\n    if t == 'a': return 1\n    if t == 'b': return 2\n"
+        "    if t is None: return 1 if big else 2\n    raise E",
+        (None, True),
+    ),
+    "one of the choices": (
+        "def f():\n    t = os.getenv('A')\n    if t == 'a': return 1\n"
+        "    if t is None or t == 'b': return 2\n    raise E",
+        ("b", False),
+    ),
     "a folder that depends on the platform": (
         "from pathlib import Path\nif t := os.getenv('A'): p = Path(t) / 'app'\n"
         "elif LINUX: p = Path.home() / '.config'\nelse: p = Path.home() / 'Library'",
@@ -255,6 +265,13 @@ SPELLINGS = {
     "paths": ("x = os.getenv('A', '').split(os.pathsep)", {"separator": ":"}),
 }
 
+NATIVE_STORES = {
+    "a global": 'const char *folder = "/tmp"; void f() { if (auto t = getenv("A")) folder = t; }',
+    "a field": 'void f(C *c) { c->folder = "/tmp"; if (auto t = getenv("A")) c->folder = strdup(t); }',
+    "a reference": "void get(const char *name, int &n) { if (auto t = getenv(name)) n = atoi(t); }\n"
+    'int f() { int n = 7; get("A", n); return n; }',
+}
+
 CHOICES = {
     "a stranger earns a warning": (
         "import warnings\ndef f():\n    x = os.getenv('A', 'a')\n    if x not in ('a', 'b'):\n"
@@ -314,6 +331,25 @@ FALLBACKS = {
 }
 
 NATIVE = {
+    "a branch of an #if that compares characters": (
+        "int f() { int n = 4;\n#if SIZE == 'L'\n n = 8;\n#endif\n"
+        ' if (auto t = getenv("A")) n = atoi(t); return n; }',
+        ("int", None),
+    ),
+    "branches of an #if beside code that does not parse": (
+        "int f() { UNROLL for (;;) break; int @;\n#if BIG\n int n = 8;\n#else\n int n = 2;\n#endif\n"
+        ' if (auto t = getenv("A")) n = atoi(t); return n; }',
+        ("int", None),
+    ),
+    "all in one branch of such an #if": (
+        "int f() {\n#if SIZE == 'L'\n int n = 8;\n"
+        ' if (auto t = getenv("A")) n = atoi(t); return n;\n#endif\n}',
+        ("int", "8"),
+    ),
+    "within bounds": (
+        'int f() { auto t = getenv("A"); return t ? std::clamp(atoi(t), 1, 8) : 4; }',
+        ("int", "4"),
+    ),
     "a call may replace the constant": (
         'int f() { int n = 1; count(&n); if (auto t = getenv("A")) n = atoi(t); return n; }',
         ("int", None),
@@ -365,6 +401,17 @@ def test_fallback_takes_the_place_of_the_value(found, expected):
 def test_native_code_is_tried_in_the_same_way(project, source, expected):
     found = variable(scan(project({"a.cc": source})))
     assert (found.type, found.default) == expected
+
+
+@pytest.mark.parametrize("source", NATIVE_STORES.values(), ids=NATIVE_STORES)
+def test_native_value_that_replaces_an_earlier_one_has_an_unknown_default(project, source):
+    found = variable(scan(project({"a.cc": source})))
+    assert (found.default, "default" in found.unknown) == (None, True)
+
+
+def test_native_field_that_had_no_text_has_no_default(project):
+    source = 'void f(C *c) { if (auto t = getenv("A")) c->token = t; }'
+    assert "default" not in variable(scan(project({"a.cc": source}))).unknown
 
 
 def test_default_with_a_local_name_is_marked(project):

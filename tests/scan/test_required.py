@@ -214,3 +214,8 @@ def test_subscript_after_its_test_is_not_required_where_one_call_gives_several_n
     use(get({1: "A", 2: "B"}[input()]))
     """
     assert need(scan(project(module(source)))) == NEVER
+
+
+def test_a_preprocessor_branch_is_not_quoted(project):
+    source = 'int main() {\n#ifdef DEBUG\n  if (!getenv("A")) abort();\n#endif\n}'
+    assert need(scan(project({"a.c": source}))) == (False, "the branch that reads it is taken")

@@ -1,5 +1,6 @@
 """The default: the text that behaves as leaving the variable unset does."""
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ _ONLY_AT_RUN_TIME = "what takes its place is only known when the program runs"
 _NOT_FOLLOWED = "it is applied by code that is not followed"
 _NO_TEXT = "no text is known to have the effect of the code's own default"
 _USES_IT = "uses it when the variable is unset"
+_STORE = re.compile(r"(?:\w+(?:\.|->))*(\w+)\s*=[^=]")
 _SWITCH_WORDS = {True: ("true", "1"), False: ("false", "0")}
 
 
@@ -87,9 +89,11 @@ def _without_replacement(trials: Trials, typing: Typing) -> Default:
         return Default(source=source_of(trials, given), unknown=_NOT_FOLLOWED)
     if _wrapper_decides(trials):
         return Default(unknown=_ONLY_AT_RUN_TIME)
+    if typing.type == "str" and (choice := _choice_when_unset(trials)):
+        return choice
     if default := _beside_parser(trials, typing):
         return default
-    if typing.type in ("int", "float") and _keeps_earlier_value(trials):
+    if _keeps_earlier_value(trials) if typing.type in ("int", "float") else _is_stored_if_set(trials):
         return Default(unknown="the program keeps the value that it had before")
     return Default()
 
@@ -128,6 +132,45 @@ def _keeps_earlier_value(trials: Trials) -> bool:
     # A store into a dict, or into a native global or member, is not modelled.
     only_when_set = trials.on(NUMBER).seen.keys() - trials.on(None).seen.keys()
     return any(exit.value and exit.user.node.op in (Op.UNKNOWN, Op.DICT) for exit in only_when_set)
+
+
+def _is_stored_if_set(trials: Trials) -> bool:
+    """`if (text) options->folder = text;`, where native code has given the field a text before."""
+    if trials.hit.lookup.node.file.language.none_raises:
+        return False
+    only_when_set = trials.on(STRANGER).seen.keys() - trials.on(None).seen.keys()
+    stores = [exit.user.node for exit in only_when_set if exit.value and exit.user.node.op is Op.UNKNOWN]
+    return any(map(_was_given_a_text, stores))
+
+
+def _was_given_a_text(store: Node) -> bool:
+    target = _STORE.match(store.text)
+    return bool(target and re.search(rf'{target[1]}(?<!\w{target[1]})\s*[={{(]\s*"[^"]', store.file.text))
+
+
+def _choice_when_unset(trials: Trials) -> Default | None:
+    """Where an unset variable does what one of the allowed words does: `if (!text) return RING;`."""
+    unset = trials.on(None)
+    if unset.raises or not trials.on(STRANGER).raises or len(trials.words()) < 2:
+        return None
+    chosen = {word: trials.on(word) for word in trials.words() if word}
+    alike = [word for word, trial in chosen.items() if trial.looks_like(unset)]
+    if len(alike) == 1:
+        return Default(
+            alike[0], evidence=(trials.hit.lookup.node, "does the same when the variable is unset")
+        )
+    # `RING if has_ring() else TREE`
+    for exit, (_, value) in unset.seen.items():
+        results = [trial.seen[exit][1] for trial in chosen.values() if exit in trial.seen]
+        if isinstance(value, Fork) and value not in results and _may_be_one_of(value, results):
+            return Default(unknown=_ONLY_AT_RUN_TIME)
+    return None
+
+
+def _may_be_one_of(value: object, results: list[object]) -> bool:
+    if isinstance(value, Fork):
+        return _may_be_one_of(value.then, results) or _may_be_one_of(value.otherwise, results)
+    return value in results
 
 
 def _beside_parser(trials: Trials, typing: Typing) -> Default | None:

@@ -219,6 +219,8 @@ def _platform_name(value: object) -> str:
 
 def _quoted(node: Node, *, holds: bool) -> str | None:
     text = str(node.value) if node.op is Op.PARAM else node.text
+    if text.startswith("#"):
+        return None  # an `#if`, whose text is all that it encloses
     if node.implied or node.op is Op.CONST or not 0 < len(text) <= limits.QUOTED_CONDITION_LENGTH:
         return None
     if node.op not in (Op.COMPARE, Op.CONTAINS):

@@ -47,7 +47,10 @@ def function(t: Translator, at: Tree, path: str, written: str, arguments: list[T
         return _failure(at, name, arguments)
     if kind := _converts_to(name, written, len(arguments)):
         return _conversion(t, at, kind, arguments)
-    return _utility(t, at, name, *arguments) if arguments else None
+    if not arguments:
+        return None
+    is_standard = path.startswith("std.")
+    return (is_standard and trees.clamped(at, name, *arguments)) or _utility(t, at, name, *arguments)
 
 
 def _is_own_getter(name: str, written: str, arguments: list[Tree]) -> bool:

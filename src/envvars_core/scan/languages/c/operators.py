@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from envvars_core.scan.ir.syntax import STORED, Op, Tree, block
 from envvars_core.scan.languages.c import buffers, comparisons, library
+from envvars_core.scan.languages.c.written import kind_of
 from envvars_core.scan.languages.native import trees
 from envvars_core.scan.languages.native.translator import Rule, Translator, last_child
 
@@ -100,8 +101,13 @@ def _assignment(t: Translator, node: Node) -> Tree:
             value = at.like(Op.BINARY, t.tree(target), value, value=sign[:-1])
     plain = re.fullmatch(r"(this->)?(\w+)", t.written(target))
     if plain and not plain[1] and (local := t.local(plain[2])):
-        stored = buffers.store if "&" in local.written_type else Translator.store
-        return stored(t, at, plain[2], value)
+        if "&" not in local.written_type:
+            return t.store(at, plain[2], value)
+        if kind_of(local.written_type) not in ("int", "float"):
+            return buffers.store(t, at, plain[2], value)
+        # The caller's own number is replaced, and where that goes is not followed.
+        held, name = t.hold(value)
+        return at.like(Op.BLOCK, held, at.like(Op.UNKNOWN, name), t.store(at, plain[2], name))
     # A field or a global may be used anywhere, so the value also goes into an UNKNOWN.
     held, name = t.hold(value)
     escape = at.like(Op.UNKNOWN, name, keys=() if plain else STORED)

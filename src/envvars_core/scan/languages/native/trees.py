@@ -76,6 +76,18 @@ def appended(at: Tree, items: Tree, item: Tree) -> Tree:
     return at.like(Op.LIST, items.like(Op.SPREAD, items), item, keys=GROWN)
 
 
+def builtin(at: Tree, name: str, *arguments: Tree) -> Tree:
+    """A call of one of Python's built-in functions, which the resolver can carry out."""
+    return call(at, at.like(Op.IMPORT, value=name, keys=BUILTIN), *arguments)
+
+
+def clamped(at: Tree, name: str, value: Tree, *bounds: Tree) -> Tree | None:
+    """`min` and `max` of two values, and `clamp` of three."""
+    if name == "clamp" and len(bounds) == 2:
+        return builtin(at, "min", builtin(at, "max", value, bounds[0]), bounds[1])
+    return builtin(at, name, value, *bounds) if name in ("min", "max") and len(bounds) == 1 else None
+
+
 def assign(target: Tree, value: Tree) -> Tree:
     return value.like(Op.ASSIGN, target, value)
 

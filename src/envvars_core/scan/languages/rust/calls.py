@@ -76,7 +76,7 @@ def _conversion(at: Tree, owner: str, name: str, first: Tree, *rest: Tree) -> Tr
     if name == "split_paths":
         return trees.text_method(at, first, "split", trees.const(at, ":"))
     if owner.endswith("Map") and name == "from_iter":
-        return builtin(at, "dict", first)
+        return trees.builtin(at, "dict", first)
     if name == "from_str_radix" and [base.value for base in rest] != [10]:
         return at.like(Op.UNKNOWN, first)
     if owner != "Vec" and kind_of(owner):
@@ -115,11 +115,6 @@ def is_among(value: Tree, words: list[str]) -> Tree:
 def typed(at: Tree, written_type: str, call: Tree) -> Tree:
     """`get::<u32>(name)` gives an integer."""
     return trees.converted(at, kind, call) if (kind := kind_of(written_type)) else call
-
-
-def builtin(at: Tree, name: str, *arguments: Tree) -> Tree:
-    """A call of one of Python's built-in functions, which the resolver can carry out."""
-    return trees.call(at, at.like(Op.IMPORT, value=name, keys=trees.BUILTIN), *arguments)
 
 
 def implied(after: Tree, value: Constant) -> Tree:

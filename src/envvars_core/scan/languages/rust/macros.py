@@ -10,7 +10,7 @@ from envvars_core.scan.ir.syntax import NOTHING, Op, Tree, block
 from envvars_core.scan.languages.native import trees
 from envvars_core.scan.languages.native.brackets import Span, closing, split
 from envvars_core.scan.languages.native.translator import Routine, Translator
-from envvars_core.scan.languages.rust.calls import builtin, required
+from envvars_core.scan.languages.rust.calls import required
 from envvars_core.scan.languages.rust.fragments import expression_at, statements_at
 from envvars_core.scan.languages.rust.patterns import matches
 
@@ -179,7 +179,7 @@ def _rows(at: Tree, arguments: Tree, width: int) -> Tree:
     step = trees.const(at, width)
     slices = [at.like(Op.SLICE, trees.const(at, first), NOTHING, step) for first in range(width)]
     columns = [at.like(Op.INDEX, arguments, column) for column in slices]
-    return builtin(at, "zip", *columns)
+    return trees.builtin(at, "zip", *columns)
 
 
 def _without_repetitions(code: str, body: Span) -> str:

@@ -13,7 +13,7 @@ from envvars_core.scan.ir.syntax import Constant, Op, Tree, block
 from envvars_core.scan.languages.native import trees
 from envvars_core.scan.languages.native.translator import Translator
 from envvars_core.scan.languages.rust import calls, clap
-from envvars_core.scan.languages.rust.calls import builtin, chain, implied
+from envvars_core.scan.languages.rust.calls import chain, implied
 from envvars_core.scan.languages.rust.types import kind_of
 
 #: These say why a value is missing.
@@ -125,6 +125,13 @@ def _is_iterator(t: Translator, node: Node) -> bool:
     return node.type == "array_expression" or bool(is_environment or _ITERATING.fullmatch(source))
 
 
+def _clamped(call: _Call) -> Tree | None:
+    """An iterator's `max()` takes no argument."""
+    if len(call.arguments) != 1 + (call.name == "clamp"):
+        return None
+    return trees.clamped(call.at, call.name, call.receiver, *map(call.argument, range(len(call.arguments))))
+
+
 def _unwrap(call: _Call) -> Tree:
     if calls.fails_on_malformed(call.t, call.receiver_node):
         return calls.checked(call.receiver)
@@ -164,7 +171,7 @@ def _parsed(call: _Call) -> Tree:
 
 def _collected(call: _Call) -> Tree:
     is_map = _MAP.match(call.written_type or call.expected)
-    return builtin(call.at, "dict", call.receiver) if is_map else call.receiver
+    return trees.builtin(call.at, "dict", call.receiver) if is_map else call.receiver
 
 
 def _without_prefix(call: _Call) -> Tree:
@@ -229,7 +236,7 @@ def _search(call: _Call) -> Tree:
 _Rule = Callable[[_Call], Tree | None]
 _ITERATOR: dict[str, _Rule] = {
     **dict.fromkeys(("map", "filter"), _loop),
-    **dict.fromkeys(("any", "all"), lambda c: builtin(c.at, c.name, _loop(c))),
+    **dict.fromkeys(("any", "all"), lambda c: trees.builtin(c.at, c.name, _loop(c))),
     "find": _search,
     "chain": lambda c: c.at.like(
         Op.LIST, c.at.like(Op.SPREAD, c.receiver), c.at.like(Op.SPREAD, c.argument())
@@ -255,13 +262,14 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(("push", "push_str"), _push),
     # These only reorder a list or drop items, and give nothing.
     **dict.fromkeys(_TIDYING, lambda c: c.at.like(Op.BLOCK, c.receiver, c.at)),
+    **dict.fromkeys(("min", "max", "clamp"), _clamped),
     "unwrap_or_default": _unwrap_or_default,
     "map_or": lambda c: c.at.like(Op.OR, _mapped(c, 1), c.argument()),
     "map_or_else": lambda c: c.at.like(Op.OR, _mapped(c, 1), c.apply(0)),
     "is_none_or": lambda c: c.at.like(Op.OR, _mapped(c), implied(c.at, True)),
     "eq": lambda c: trees.equal(c.at, c.receiver, c.argument()),
     "eq_ignore_ascii_case": _equal_in_any_case,
-    "is_empty": lambda c: trees.equal(c.at, builtin(c.at, "len", c.receiver), implied(c.at, 0)),
+    "is_empty": lambda c: trees.equal(c.at, trees.builtin(c.at, "len", c.receiver), implied(c.at, 0)),
     "strip_prefix": _without_prefix,
     "collect": _collected,
     "then": lambda c: c.at.like(Op.SELECT, c.receiver, c.apply(0), trees.const(c.at, None)),
