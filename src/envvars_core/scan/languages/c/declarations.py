@@ -24,7 +24,7 @@ from envvars_core.scan.languages.c import (
 from envvars_core.scan.languages.c.outline import MEMBER, PROTOTYPE, Head, function_head, items
 from envvars_core.scan.languages.native import trees
 from envvars_core.scan.languages.native.brackets import Span, closing, split, trimmed
-from envvars_core.scan.languages.native.conditionals import conditionals
+from envvars_core.scan.languages.native.conditionals import Nesting, conditionals
 from envvars_core.scan.languages.native.outline import Context
 from envvars_core.scan.languages.native.translator import Routine, Rule, Translator, is_built, is_literal
 
@@ -54,6 +54,7 @@ def translate_chunk(source: str) -> Tree:
     directives = lexing.directives(t.code)
     with_directives, t.code = t.code, lexing.without_directives(t.code, directives)
     t.conditionals = conditionals(directives)
+    t.nesting = Nesting(t.conditionals)
     span = trimmed(t.code, 0, len(source))
     item = _item(t, span, with_directives)
     return block(

@@ -12,7 +12,6 @@ from envvars_core.scan.languages.c.declared import may_be_class
 from envvars_core.scan.languages.c.expressions import expression_at
 from envvars_core.scan.languages.c.variables import WRAPPING, bound_names
 from envvars_core.scan.languages.native import trees
-from envvars_core.scan.languages.native.conditionals import Nesting
 from envvars_core.scan.languages.native.translator import (
     Rule,
     Translator,
@@ -37,13 +36,12 @@ def sequence(t: Translator, node: Node) -> list[Tree]:
     """A block's statements. Those under an `#if` that has been blanked out may not be compiled."""
     if not t.conditionals or t.text.find("#", *t.span(node)) < 0:
         return t.children(node)
-    nesting = Nesting(t.conditionals)
-    outside = nesting.depth(t.span(node)[0])
+    outside = t.nesting.depth(t.span(node)[0])
 
     def branch(statement: Node) -> int | None:
         start, end = t.span(statement)
-        is_inside = min(nesting.depth(start), nesting.depth(end - 1)) > outside
-        return nesting.section(start) if is_inside else None
+        is_inside = min(t.nesting.depth(start), t.nesting.depth(end - 1)) > outside
+        return t.nesting.section(start) if is_inside else None
 
     statements: list[Tree] = []
     for section, group in groupby(node.named_children, branch):

@@ -15,7 +15,7 @@ from tree_sitter import Node, Parser
 from envvars_core.scan import limits
 from envvars_core.scan.ir.syntax import NOTHING, Op, ParseError, Tree
 from envvars_core.scan.languages.native.brackets import Span
-from envvars_core.scan.languages.native.conditionals import Conditional
+from envvars_core.scan.languages.native.conditionals import Conditional, Nesting
 from envvars_core.scan.languages.native.trees import TOO_DEEP, assign, parameter, place, variable
 
 Rule = Callable[["Translator", Node], Tree]
@@ -76,6 +76,8 @@ class Translator:
         self.aliases: dict[str, str] = {}
         #: C's `#if`s that have been blanked out, and that no expression around has chosen a branch of.
         self.conditionals: Sequence[Conditional] = ()
+        #: Where offsets lie among all of the chunk's `#if`s.
+        self.nesting = Nesting(())
         #: Whether a braced list is being translated.
         self.listing = False
         self._parser = parser
