@@ -93,7 +93,8 @@ def _without_replacement(trials: Trials, typing: Typing) -> Default:
         return choice
     if default := _beside_parser(trials, typing):
         return default
-    if _keeps_earlier_value(trials) if typing.type in ("int", "float") else _is_stored_if_set(trials):
+    is_kept = _keeps_earlier_number if typing.type in ("int", "float") else _keeps_earlier_text
+    if is_kept(trials):
         return Default(unknown="the program keeps the value that it had before")
     return Default()
 
@@ -124,23 +125,26 @@ def _declared_values(trials: Trials) -> Iterator[tuple[str, Lazy]]:
         yield "default", Thunk(default, place.frame, (default.start, default.end))
 
 
-def _keeps_earlier_value(trials: Trials) -> bool:
+def _keeps_earlier_number(trials: Trials) -> bool:
     """`if text: self.size = int(text)`"""
     merges = [at.node for at in trials.slice.forms if at.node.op is Op.SELECT and trials.slice.carries(at)]
     if any(side.implied and side.op in (Op.NAME, Op.ATTR) for node in merges for side in node.args[1:]):
         return True
     # A store into a dict, or into a native global or member, is not modelled.
-    only_when_set = trials.on(NUMBER).seen.keys() - trials.on(None).seen.keys()
-    return any(exit.value and exit.user.node.op in (Op.UNKNOWN, Op.DICT) for exit in only_when_set)
+    return any(user.op in (Op.UNKNOWN, Op.DICT) for user in _users_only_when_set(trials, NUMBER))
 
 
-def _is_stored_if_set(trials: Trials) -> bool:
+def _keeps_earlier_text(trials: Trials) -> bool:
     """`if (text) options->folder = text;`, where native code has given the field a text before."""
     if trials.hit.lookup.node.file.language.none_raises:
         return False
-    only_when_set = trials.on(STRANGER).seen.keys() - trials.on(None).seen.keys()
-    stores = [exit.user.node for exit in only_when_set if exit.value and exit.user.node.op is Op.UNKNOWN]
+    stores = [user for user in _users_only_when_set(trials, STRANGER) if user.op is Op.UNKNOWN]
     return any(map(_was_given_a_text, stores))
+
+
+def _users_only_when_set(trials: Trials, text: str) -> list[Node]:
+    exits = trials.on(text).seen.keys() - trials.on(None).seen.keys()
+    return [exit.user.node for exit in exits if exit.value]
 
 
 def _was_given_a_text(store: Node) -> bool:
@@ -151,9 +155,12 @@ def _was_given_a_text(store: Node) -> bool:
 def _choice_when_unset(trials: Trials) -> Default | None:
     """Where an unset variable does what one of the allowed words does: `if (!text) return RING;`."""
     unset = trials.on(None)
-    if unset.raises or not trials.on(STRANGER).raises or len(trials.words()) < 2:
+    if unset.raises or not trials.on(STRANGER).raises:
         return None
-    chosen = {word: trials.on(word) for word in trials.words() if word}
+    words = trials.words()
+    if len(words) < 2:
+        return None
+    chosen = {word: trials.on(word) for word in words if word}
     alike = [word for word, trial in chosen.items() if trial.looks_like(unset)]
     if len(alike) == 1:
         return Default(
