@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from envvars_core.scan import limits
-from envvars_core.scan.infer.describe import UnphasedRead
+from envvars_core.scan.lookups.resolved import BareRead
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.program import Chunk
@@ -87,7 +87,7 @@ class _Search:
 class ReverseCallGraph:
     """The symbols that may lead to some reads, up to the roots from which they run."""
 
-    def __init__(self, evaluator: Evaluator, reads: Sequence[UnphasedRead]) -> None:
+    def __init__(self, evaluator: Evaluator, reads: Sequence[BareRead]) -> None:
         self._evaluator = evaluator
         self._program = evaluator.program
         #: The symbols that are used at import, or in a build script, each with the symbols that it leads to.
@@ -150,13 +150,13 @@ class ReverseCallGraph:
         if reexported:
             self._find_imports(reexported)
 
-    def reached_from(self, root: SymbolRef) -> tuple[set[str], list[UnphasedRead]]:
+    def reached_from(self, root: SymbolRef) -> tuple[set[str], list[BareRead]]:
         """The names on the shortest paths from a root, and the reads that they may lead to."""
         starts = self.roots[root]
         names = {name.lstrip(".") for start in starts for _, name in self._searches[start].below(root)}
         return names, [read for start in starts for read in self._reads[start]]
 
-    def cut_short(self) -> Iterator[UnphasedRead]:
+    def cut_short(self) -> Iterator[BareRead]:
         """The reads that may have callers which were not looked at."""
         for start, search in self._searches.items():
             if search.is_stopped or search.frontier:
@@ -164,9 +164,9 @@ class ReverseCallGraph:
                 yield from (read for read in self._reads[start] if start[1] in _own_symbols(read.place))
 
 
-def _by_symbol(reads: Sequence[UnphasedRead]) -> dict[SymbolRef, list[UnphasedRead]]:
+def _by_symbol(reads: Sequence[BareRead]) -> dict[SymbolRef, list[BareRead]]:
     """The reads that need a call to happen, under each name by which it can be made."""
-    by_symbol: dict[SymbolRef, list[UnphasedRead]] = {}
+    by_symbol: dict[SymbolRef, list[BareRead]] = {}
     for read in reads:
         place = read.place
         if place.scope.function or any(hit.frame for hit in read.hits):

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from envvars_core.scan import limits
 from envvars_core.scan.infer.call_graph import ReverseCallGraph
-from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.chains import construction_of
 from envvars_core.scan.lookups.lookup import Lookup
+from envvars_core.scan.lookups.resolved import BareRead
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.resolve.objects import CONSTRUCTORS
@@ -39,7 +39,7 @@ class Reachability:
             with suppress(RecursionError):
                 self._visit(scope, self._evaluator.calls.open_frame(scope.function), None, 0)
 
-    def cause(self, read: UnphasedRead) -> Node | None:
+    def cause(self, read: BareRead) -> Node | None:
         """The site from which the walk came to a read, if it did."""
         for hit in read.hits:
             roots = self._reached.get((hit.lookup.node, hit.name.data), {})

@@ -39,13 +39,14 @@ class Parsers:
 
     def __init__(self, known: dict[bytes, bytes], workers: int, progress: Progress | None = None) -> None:
         self._known = known
-        self._workers = workers
+        self.workers = workers
         self._progress = progress
         self._changed = threading.Condition()
         #: Jobs that no worker has yet, the most urgent first, and their cost.
         self._queue: deque[tuple[bytes, Job]] = deque()
         self._backlog = 0
         self._unanswered: set[bytes] = set()
+        self._started: list[threading.Thread] = []
         self._threads = self._warm = self._total = self._total_cost = 0
         self._failure: EnvvarsError | MemoryError | None = None
         self._asked: set[bytes] = set()
@@ -60,7 +61,7 @@ class Parsers:
 
     def warm_up(self, front_end: FrontEnd, files: int) -> None:
         """Have workers load a parser that is slow to import, while the caller does something else."""
-        self._warm = min(self._workers, files // limits.FILES_PER_WORKER + 1)
+        self._warm = min(self.workers, files // limits.FILES_PER_WORKER + 1)
         start_workers(self._warm, encoded_answer, Job(front_end, ""))
 
     def submit(self, jobs: Sequence[Job]) -> None:
@@ -83,6 +84,21 @@ class Parsers:
         if self._failure:
             raise self._failure
         return [self._decode(key) for key in keys]
+
+    def finish(self) -> None:
+        """Wait until the jobs that were submitted are done, and no thread is left."""
+        while self._started:
+            self._started.pop().join()
+
+    def start_anew(self) -> None:
+        """For a fork: count only its own jobs as `used`, and leave the progress to its parent."""
+        self._asked, self._progress = set(), None
+
+    def take_in(self, used: dict[bytes, bytes]) -> None:
+        """Keep the answers that a fork has used."""
+        with self._changed:
+            self._known |= used
+            self._asked |= used.keys()
 
     def _admit(self, jobs: Sequence[Job], *, urgent: bool) -> list[bytes]:
         _require_stack()
@@ -108,7 +124,7 @@ class Parsers:
     @property
     def _useful_workers(self) -> int:
         """As many as are warm, or as the work so far repays starting."""
-        return min(self._workers, max(self._warm, self._total_cost // limits.WORTH_A_WORKER + 1))
+        return min(self.workers, max(self._warm, self._total_cost // limits.WORTH_A_WORKER + 1))
 
     def _batch_while_waiting(self, keys: Sequence[bytes]) -> _Batch:
         """Jobs for the caller to hand to a free worker. There are none once its keys are answered."""
@@ -124,9 +140,10 @@ class Parsers:
 
     def _start_threads(self, *, is_caller_feeding: bool = False) -> None:
         # One processor is left for the caller, or for the worker that it feeds.
-        most = min(self._useful_workers - is_caller_feeding, max(self._workers - 1, 1))
+        most = min(self._useful_workers - is_caller_feeding, max(self.workers - 1, 1))
         while self._queue and self._threads < min(most, self._backlog // limits.BATCH_SIZE + 1):
-            threading.Thread(target=self._feed_until_done, daemon=True).start()
+            self._started.append(threading.Thread(target=self._feed_until_done, daemon=True))
+            self._started[-1].start()
             self._threads += 1
 
     def _feed_until_done(self) -> None:

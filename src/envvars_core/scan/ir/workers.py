@@ -59,7 +59,7 @@ def run_in_worker(function: Callable[[Argument], Answer], arguments: Sequence[Ar
         if len(answers) == len(arguments):
             _idle_workers().append(worker)
         else:
-            _stop(worker)
+            stop_worker(worker)
     return answers
 
 
@@ -72,6 +72,16 @@ def start_workers(count: int, function: Callable[[Argument], object], argument: 
             pickle.dump((function, [argument], False), worker.stdin)
             worker.stdin.flush()
         _idle_workers().append(worker)
+
+
+def spare_workers() -> list[subprocess.Popen[bytes]]:
+    """Give up half of the idle workers, for a fork to adopt."""
+    idle = _idle_workers()
+    return [idle.pop() for _ in range(len(idle) // 2)]
+
+
+def adopt_workers(workers: Sequence[subprocess.Popen[bytes]]) -> None:
+    _idle_workers().extend(workers)
 
 
 def serve() -> None:
@@ -109,7 +119,7 @@ def _new_worker() -> subprocess.Popen[bytes]:
         raise EnvvarsError(f"a parser process cannot be run: {error}") from error
 
 
-def _stop(worker: subprocess.Popen[bytes]) -> None:
+def stop_worker(worker: subprocess.Popen[bytes]) -> None:
     worker.kill()
     with suppress(OSError):
         worker.__exit__(None, None, None)
@@ -118,4 +128,4 @@ def _stop(worker: subprocess.Popen[bytes]) -> None:
 @atexit.register
 def stop_workers() -> None:
     while _idle_workers():
-        _stop(_idle_workers().pop())
+        stop_worker(_idle_workers().pop())

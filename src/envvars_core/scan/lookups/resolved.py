@@ -1,6 +1,7 @@
 """The result of following a lookup: one name, and the call chain that supplies it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envvars_core.scan import limits
@@ -45,3 +46,15 @@ class ResolvedLookup:
         if GAP in name and sum(map(str.isalnum, name)) < limits.FAMILY_LETTERS:
             return None
         return name.replace(GAP, "*")
+
+
+@dataclass(frozen=True, slots=True)
+class BareRead:
+    """One name at one place, with the lookups that ask for it there. No facts are known yet."""
+
+    name: str
+    hits: Sequence[ResolvedLookup]
+
+    @property
+    def place(self) -> Node:
+        return self.hits[0].place

@@ -171,6 +171,14 @@ class Scope:
         return self.parent and self.parent.function
 
     @property
+    def outermost(self) -> Scope | None:
+        """The function that it is, or is in, with no other function around that."""
+        function = self.function
+        while function and function.outer:
+            function = function.outer
+        return function
+
+    @property
     def owner(self) -> Scope | None:
         """The class in whose body a statement or function stands."""
         statement = self if self.kind == "statement" else self.parent

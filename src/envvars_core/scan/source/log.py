@@ -70,6 +70,15 @@ class Log(Struct, array_like=True):
     import_keys: dict[str, dict[str, bytes]] = {}
     asked_keys: set[bytes] = set()
 
+    def extend(self, other: "Log") -> None:
+        """Add what was asked of the same files elsewhere."""
+        for question, answers in other.answers.items():
+            self.answers.setdefault(question, {}).update(answers)
+        for linkage, keys in other.import_keys.items():
+            self.import_keys.setdefault(linkage, {}).update(keys)
+        self.searches |= other.searches
+        self.asked_keys |= other.asked_keys
+
     def update(self, path: str, linkage: str | None, read: Callable[[], bytes]) -> bool:
         """Take in a changed file, and say whether it gives the same answers as before.
 

@@ -99,9 +99,9 @@ class Sources:
     def search(self, linkage: str, words: Iterable[str], under: str = "") -> dict[str, list[str]]:
         """The files that hold any of the words, sorted, each with the words it holds."""
         search = Search(linkage, tuple(sorted(words)), under)
-        if search not in self.logs[-1].searches:
-            return dict(self._run(search))
-        return self.logs[-1].searches[search]
+        # The first stage searches no files, and the others share their log in the end.
+        known = next((log.searches[search] for log in self.logs[1:] if search in log.searches), None)
+        return dict(self._run(search)) if known is None else known
 
     def stream(
         self, linkage: str, words: Iterable[str], *, with_imports: bool
