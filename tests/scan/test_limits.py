@@ -102,7 +102,7 @@ def test_lookup_that_runs_out_of_memory_is_unresolved(project, monkeypatch):
 
 
 def test_running_out_of_memory_between_lookups_is_an_error_with_a_remedy(project, monkeypatch):
-    monkeypatch.setattr("envvars_core.scan.analysis.describe_lookups", run_out_of_memory)
+    monkeypatch.setattr("envvars_core.scan.analysis.variables_of", run_out_of_memory)
     with pytest.raises(EnvvarsError, match="exclude"):
         scan(project(GOOD))
 

@@ -344,6 +344,8 @@ WORTH_A_WORKER = 400_000
 FILES_PER_WORKER = 2000
 #: From this many marked files on, the parsers are busy long enough to build an index meanwhile.
 MANY_MARKED_FILES = 20
+#: From this many files of each on, Python and the native languages are analysed side by side.
+FILES_WORTH_A_FORK = 50
 #: From this many reads on, a second process finds out which of them happen on import.
 READS_WORTH_A_FORK = 100
 #: Bytes of source kept in memory. Past that the oldest go, and only their words are kept for searches.

@@ -6,16 +6,19 @@ Hiding a user's variable is worse than showing an internal one, so every doubt i
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
 from envvars_core.model.results import PRODUCT_PHASES, Read
 from envvars_core.scan import limits
 from envvars_core.scan.infer import standard
 from envvars_core.scan.infer.guards import Guards
-from envvars_core.scan.infer.writes import Write, Writes
+from envvars_core.scan.infer.sharing import WriteFacts
+from envvars_core.scan.infer.writes import Write
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.project.layout import Layout
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node
+from envvars_core.scan.resolve.program import Program
 
 #: Helpers for tests inside a shipped package: `app/testing/random.py`, `app/test_utils.py`.
 _TEST_SUPPORT = re.compile(r"/_?(?:testing|test(?:ing)?_?(?:utils?|helpers?|support)|testlib)(?:/|\.\w+$)")
@@ -30,26 +33,24 @@ class Audience:
 
     def __init__(
         self,
-        evaluator: Evaluator,
-        guards: Guards,
-        writes: Writes,
+        program: Program,
+        writes: Mapping[str, Sequence[WriteFacts]],
         reads: Mapping[str, Sequence[Read]],
         picked: Collection[str],
     ) -> None:
         """`picked` are the names that only come from tests in loops over the environment."""
         self._picked = picked
-        self._evaluator = evaluator
-        self._guards = guards
+        self._program = program
         self._writes = writes
         self._reads = {name: _of_product(own) for name, own in reads.items()}
-        self._own_words = _own_words(evaluator.program.layout)
+        self._own_words = _own_words(program.layout)
         self._catalogues = _catalogues(reads)
         self._prefixes = Counter(standard.first_word(name) for name in reads if not self.is_standard(name))
 
     def is_standard(self, name: str) -> bool:
         if standard.is_standard(name, self._own_words):
             return True
-        reads, languages = self._reads[name], self._evaluator.program.languages
+        reads, languages = self._reads[name], self._program.languages
         is_build = all(read.phase == "build" for read in reads)
         if is_build and standard.is_from_conda_build(name, self._reads):
             return True
@@ -76,17 +77,17 @@ class Audience:
         return "the project sets it for itself" if self.is_self_set(name) else None
 
     def _is_test_support(self, read: Read) -> bool:
-        top = self._evaluator.program.layout.modules.top_package(read.path.rpartition("/")[0])
+        top = self._program.layout.modules.top_package(read.path.rpartition("/")[0])
         return read.phase == "run" and top is not None and bool(_TEST_SUPPORT.search(read.path, len(top)))
 
     def is_self_set(self, name: str) -> bool:
         """A parent that sets `APP_WORKER` for its child. Many a project also sets what users may set."""
-        writes = self._writes.of(name)
+        writes = self._writes.get(name)
         if not writes or not self._is_own(name):
             return False
         if any(_speaks_to_users(read) or read.path in self._catalogues for read in self._reads[name]):
             return False
-        return all(map(self._is_own_value, writes))
+        return all(write.is_own_value for write in writes)
 
     def _is_own(self, name: str) -> bool:
         """Whether a name has the project's prefix: a package's name, or the first word of most names."""
@@ -95,16 +96,18 @@ class Audience:
             return True
         return self._prefixes[word] > max(self._prefixes.total() / 2, 1)
 
-    def _is_own_value(self, write: Write) -> bool:
-        """Whether a write always happens, with a value that no user chose."""
-        value = write.value
-        if write.keeps_existing or value is None or _USER_INPUT.search(value.text):
-            return False
-        if self._guards.around(self._evaluator.open_thunk(write.node)):
-            return False
-        if self._guards.variables(self._evaluator.open_thunk(value)):
-            return False
-        return write.in_copy or not _is_setter(write.node, value)
+
+def is_own_value(evaluator: Evaluator, guards: Guards, write: Write) -> bool:
+    """Whether a write always happens, with a value that no user chose."""
+    value = write.value
+    if write.keeps_existing or value is None or _USER_INPUT.search(value.text):
+        return False
+    with suppress(limits.LimitError, RecursionError):
+        if not guards.around(evaluator.open_thunk(write.node)) and not guards.variables(
+            evaluator.open_thunk(value)
+        ):
+            return write.in_copy or not _is_setter(write.node, value)
+    return False
 
 
 def _of_product(reads: Sequence[Read]) -> Sequence[Read]:

@@ -1,6 +1,6 @@
 """Turn resolved lookups into reads: one for each name at each place, with all that its lookups show."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from envvars_core.model.results import Evidence, Read, Spelling, Step
@@ -20,6 +20,7 @@ from envvars_core.scan.infer.value_types import Typing
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.lookup import Details
 from envvars_core.scan.lookups.names import ResolvedLookup
+from envvars_core.scan.lookups.resolved import BareRead
 from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.values import Thunk
 
@@ -86,13 +87,22 @@ class Describer:
             usage, {function.name for function in functions if function and function.name}
         )
         self._budget = WrapperBudget(hits)
+        #: For each name that has been tried, the defaults that its reads give.
+        self.defaults: dict[str, set[str | None]] = {}
+        self._tried: dict[BareRead, list[_Finding]] = {}
 
-    def found(self, name: str, places: Iterable[Sequence[ResolvedLookup]]) -> list[UnphasedRead]:
-        """The reads of one name, each from the hits at one place."""
-        described = [(hits, self._findings(hits)) for hits in places]
-        offered = {finding.default.text for _, findings in described for finding in findings}
+    def try_out(self, name: str, reads: Sequence[BareRead]) -> None:
+        """Run the trials of one name's reads, unless that has been done."""
+        if name not in self.defaults:
+            self._tried |= {read: self._findings(read.hits) for read in reads}
+            self.defaults[name] = {finding.default.text for read in reads for finding in self._tried[read]}
+
+    def found(self, name: str, reads: Sequence[BareRead], others: Set[str | None]) -> list[UnphasedRead]:
+        """The reads of one name. `others` are the defaults that its reads in other languages give."""
+        self.try_out(name, reads)
+        offered = self.defaults[name] | others
         texts = sorted(filter(None, offered)) if len(offered) <= limits.OFFERED_DEFAULTS else []
-        return [_summed_up(name, hits, findings, texts) for hits, findings in described]
+        return [_summed_up(name, read.hits, self._tried.pop(read), texts) for read in reads]
 
     def _findings(self, hits: Sequence[ResolvedLookup]) -> list[_Finding]:
         """A name that comes by many call chains is described by the shortest to each lookup."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from envvars_core.scan import limits
-from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.infer.probe.control import Control, conjuncts
 from envvars_core.scan.ir.syntax import Op
+from envvars_core.scan.lookups.resolved import BareRead
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.values import PathCondition, Thunk
@@ -37,7 +37,7 @@ class Guard:
 class Guards:
     """Finds and words the guards of an expression."""
 
-    def __init__(self, evaluator: Evaluator, reads: Iterable[UnphasedRead]) -> None:
+    def __init__(self, evaluator: Evaluator, reads: Iterable[BareRead]) -> None:
         self._evaluator = evaluator
         # All the code after an early `return` has its condition, so each is asked about many times.
         self.variables = cache(self._find_variables)

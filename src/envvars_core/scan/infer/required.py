@@ -12,6 +12,7 @@ from envvars_core.scan import limits
 from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.infer.guards import Guard, Guards, is_key_tested
 from envvars_core.scan.infer.probe.control import attempts, forgives
+from envvars_core.scan.infer.sharing import Shared, WriteFacts
 from envvars_core.scan.infer.writes import Write, Writes, mapping_of
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.decorators import is_transparent
@@ -60,7 +61,8 @@ class _Need:
 class Requirements:
     """Judges the code around a read. What the read itself does when unset is known by now."""
 
-    def __init__(self, evaluator: Evaluator, guards: Guards, writes: Writes) -> None:
+    def __init__(self, evaluator: Evaluator, guards: Guards, writes: Writes, others: Shared) -> None:
+        self._others = others
         self._evaluator = evaluator
         self._program = evaluator.program
         self._guards = guards
@@ -93,6 +95,8 @@ class Requirements:
     def _is_guarded(self, read: UnphasedRead) -> bool:
         """Whether it is reached only after a test for the variable, or a write of it."""
         if any(_comes_first(write, read.place) for write in self._writes.of(read.name)):
+            return True
+        if any(_may_come_first(write, read.place) for write in self._others.writes.get(read.name, ())):
             return True
         return all(self._is_checked(hit, read.name) for hit in read.hits)
 
@@ -292,7 +296,12 @@ def _comes_first(write: Write, read: Node) -> bool:
         return write.keeps_existing and node.scope is read.scope and _ends_before(write, read)
     if node.file is read.file and read.scope.function in (node.scope.function, None):
         return _ends_before(write, read)
-    return not node.scope.function or (write.keeps_existing and read.scope.function is not None)
+    return _may_come_first(write, read)
+
+
+def _may_come_first(write: Write | WriteFacts, read: Node) -> bool:
+    """The same, where the order in the code tells nothing."""
+    return write.is_at_top_level or (write.supplies_default and read.scope.function is not None)
 
 
 def _ends_before(write: Write, read: Node) -> bool:

@@ -44,17 +44,13 @@ class Timing(Struct, frozen=True):
     is_undecided: bool
 
 
-def find_timings(program: Program, lookups: Mapping[Node, Lookup], reads: Sequence[BareRead]) -> list[Timing]:
-    """One for each read. With an evaluator of its own, it comes out the same before or after other work."""
-    return list(map(_Walks(Evaluator(program), lookups, reads).timing, reads))
+class Timings:
+    """It has an evaluator of its own, so that it comes out the same before or after other work."""
 
-
-class _Walks:
-    def __init__(
-        self, evaluator: Evaluator, lookups: Mapping[Node, Lookup], reads: Sequence[BareRead]
-    ) -> None:
-        self._evaluator = evaluator
-        self._program = program = evaluator.program
+    def __init__(self, program: Program, lookups: Mapping[Node, Lookup], reads: Sequence[BareRead]) -> None:
+        self._evaluator = evaluator = Evaluator(program)
+        self._program = program
+        self._reads = reads
         self._layout = program.layout
         in_modules = [read for read in reads if read.place.file.language.has_modules]
         shipped = [read for read in in_modules if program.role_at(read.place).phase == "run"]
@@ -72,7 +68,11 @@ class _Walks:
         for path, name in roots:
             self._walk_from(path, name, *graph.reached_from((path, name)))
 
-    def timing(self, read: BareRead) -> Timing:
+    def of_all(self) -> list[Timing]:
+        """One for each read, in order."""
+        return list(map(self._timing, self._reads))
+
+    def _timing(self, read: BareRead) -> Timing:
         in_build, on_import = self._build.cause(read), self._import.cause(read)
         is_shipped = self._program.role_at(read.place).phase == "run"
         is_doubtful = is_shipped and in_build is not None and on_import is None

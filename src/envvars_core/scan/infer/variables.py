@@ -1,102 +1,39 @@
-"""From resolved lookups to a scan's result: a read for each name and place, a variable for each name."""
+"""From reads to a variable for each name."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from envvars_core.model.merge import facts_of, merge_facts
-from envvars_core.model.results import Read, ScanResult, Variable
-from envvars_core.scan import limits
+from envvars_core.model.results import Read, Variable
 from envvars_core.scan.infer.audience import Audience
-from envvars_core.scan.infer.describe import Describer, UnphasedRead
-from envvars_core.scan.infer.descriptions import with_descriptions
 from envvars_core.scan.infer.doubtful_flags import without_doubtful_flags
-from envvars_core.scan.infer.guards import Guards
-from envvars_core.scan.infer.overwrites import overwritten_at
-from envvars_core.scan.infer.phases import Phases, phases_in_sibling
-from envvars_core.scan.infer.presets import with_preset
-from envvars_core.scan.infer.required import Requirements
-from envvars_core.scan.infer.standing import Standings, has_placeholder, with_checks
-from envvars_core.scan.infer.timing import Timing, find_timings
-from envvars_core.scan.infer.usage import Usage
-from envvars_core.scan.infer.writes import Writes
-from envvars_core.scan.lookups.key_tests import KeyTest
-from envvars_core.scan.lookups.lookup import Lookup
-from envvars_core.scan.lookups.names import ResolvedLookup
-from envvars_core.scan.lookups.resolved import BareRead
-from envvars_core.scan.resolve.background import in_background
-from envvars_core.scan.resolve.evaluate import Evaluator
-from envvars_core.scan.resolve.graph import Node
-from envvars_core.scan.source.files import matcher
+from envvars_core.scan.infer.sharing import WriteFacts
+from envvars_core.scan.resolve.program import Program
 
 
-def describe_lookups(
-    evaluator: Evaluator,
-    lookups: dict[Node, Lookup],
-    resolved: Iterable[ResolvedLookup],
-    listed: Iterable[tuple[str, Read]] = (),
-    mappings: Iterable[Node] = (),
-    comments: Sequence[str] = (),
-) -> ScanResult:
-    """`listed` are finished reads from data files, and `mappings` the nodes that hold the environment."""
-    siblings, usage = evaluator.program.layout.siblings, Usage(evaluator, lookups)
-    results = [hit for hit in resolved if hit.place.file.path not in siblings or phases_in_sibling(hit.place)]
-    describer = Describer(usage, results)
-    places: dict[str, dict[tuple[str, int], list[ResolvedLookup]]] = {}
-    for result in results:
-        if name := result.display_name:
-            place = result.place.file.path, result.place.start
-            places.setdefault(name, {}).setdefault(place, []).append(result)
-    bare = [BareRead(name, hits) for name in sorted(places) for hits in places[name].values()]
-    program, is_long = evaluator.program, len(bare) >= limits.READS_WORTH_A_FORK
-    with in_background(program, partial(find_timings, program, lookups, bare), is_long=is_long) as wait:
-        unphased = with_descriptions(
-            [read for name in sorted(places) for read in describer.found(name, places[name].values())],
-            matcher(comments),
-        )
-        guards, writes = Guards(evaluator, unphased), Writes(evaluator, mappings, unphased)
-        requirements = Requirements(evaluator, guards, writes)
-        ranked = _ranked(unphased, usage, guards, writes, requirements)
-        timings = {(read.name, read.place): timing for read, timing in zip(bare, wait(), strict=True)}
+@dataclass(frozen=True)
+class PartReads:
+    """The finished reads of some languages, each with its name."""
+
+    reads: list[tuple[str, Read]]
+    #: The names that some lookup asks for, unlike those that a loop only picks.
+    looked_up: set[str]
+    writes: dict[str, list[WriteFacts]]
+
+
+def variables_of(
+    program: Program, parts: Sequence[PartReads], listed: Iterable[tuple[str, Read]]
+) -> tuple[Variable, ...]:
+    """`listed` are finished reads from data files."""
+    in_code = [read for part in parts for read in part.reads]
     by_name: dict[str, list[Read]] = {}
-    for name, read in (*_phased(ranked, timings, Phases(evaluator), writes, requirements), *listed):
+    for name, read in (*in_code, *listed):
         by_name.setdefault(name, []).append(read)
-    looked_up = {hit.display_name for hit in results if not isinstance(hit.lookup, KeyTest)}
+    writes = {name: [write for part in parts for write in part.writes.get(name, ())] for name in by_name}
+    looked_up = {name for part in parts for name in part.looked_up}
     by_name = without_doubtful_flags(by_name, by_name.keys() & looked_up)
-    audience = Audience(evaluator, guards, writes, by_name, picked=places.keys() - looked_up)
-    return ScanResult(variables=tuple(_variable(name, by_name[name], audience) for name in sorted(by_name)))
-
-
-def _ranked(
-    unphased: Sequence[UnphasedRead], usage: Usage, guards: Guards, writes: Writes, requirements: Requirements
-) -> list[UnphasedRead]:
-    """Add what the code around each read shows: its standing, and what settles the unset case."""
-    standings, ranked = Standings(usage, writes), []
-    for item in unphased:
-        is_dependent = requirements.is_dependent(item)
-        read = replace(
-            item.read, standing=standings.of(item), in_bulk=item.in_bulk, is_dependent=is_dependent
-        )
-        read = with_preset(item, read, guards, writes)
-        if has_placeholder(read):
-            read = replace(read, default=None, default_source=None)
-        ranked.append(replace(item, read=read))
-    return with_checks(ranked)
-
-
-def _phased(
-    ranked: Sequence[UnphasedRead],
-    timings: Mapping[tuple[str, Node], Timing],
-    phases: Phases,
-    writes: Writes,
-    requirements: Requirements,
-) -> Iterator[tuple[str, Read]]:
-    """A read for each phase, with whether it is required there."""
-    for item in ranked:
-        for read in phases.reads(item, timings[item.name, item.place]):
-            if write := overwritten_at(item, read, writes):
-                read = replace(read, overwritten_at=write)
-            yield item.name, requirements.judged(item, read)
+    audience = Audience(program, writes, by_name, picked={name for name, _ in in_code} - looked_up)
+    return tuple(_variable(name, by_name[name], audience) for name in sorted(by_name))
 
 
 def _variable(name: str, reads: list[Read], audience: Audience) -> Variable:

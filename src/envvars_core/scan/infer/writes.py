@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from envvars_core.scan import limits
-from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.lookups.lookup import Lookup
+from envvars_core.scan.lookups.resolved import BareRead
 from envvars_core.scan.resolve import containers
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, calls_of
@@ -34,11 +34,21 @@ class Write:
     #: Whether a value that is there already is kept, as `setdefault` does.
     keeps_existing: bool = False
 
+    @property
+    def is_at_top_level(self) -> bool:
+        """Whether it changes the process's own environment, outside any function."""
+        return not self.in_copy and not self.node.scope.function
+
+    @property
+    def supplies_default(self) -> bool:
+        """Whether it changes the process's own environment, unless the variable is set."""
+        return not self.in_copy and self.keeps_existing
+
 
 class Writes:
     """The writes whose name is known. Native code is searched only in the files that read a variable too."""
 
-    def __init__(self, evaluator: Evaluator, mappings: Iterable[Node], reads: Iterable[UnphasedRead]) -> None:
+    def __init__(self, evaluator: Evaluator, mappings: Iterable[Node], reads: Iterable[BareRead]) -> None:
         self._evaluator = evaluator
         self._mappings = dict.fromkeys(mappings)
         self._by_name: dict[str, list[Write]] = {}
@@ -52,6 +62,10 @@ class Writes:
         files = {hit.lookup.node.file for read in reads for hit in read.hits}
         for path in sorted(file.path for file in files if not file.language.has_modules):
             self._note_setters(path)
+
+    @property
+    def names(self) -> Iterable[str]:
+        return self._by_name
 
     def of(self, name: str) -> list[Write]:
         return self._by_name.get(name, [])
@@ -127,7 +141,7 @@ class Writes:
             if keyword.isidentifier():
                 self._add([keyword], Write(call, value, mapping, in_copy))
 
-    def _note_default(self, read: UnphasedRead) -> None:
+    def _note_default(self, read: BareRead) -> None:
         for hit in read.hits:
             if hit.lookup.signature.stores and (mapping := mapping_of(hit.lookup)):
                 self._add([read.name], Write(hit.place, None, mapping, self.is_copy(mapping), True))

@@ -1,6 +1,7 @@
-"""Let a copy of this process work something out, while this one goes on.
+"""A copy of this process, which answers questions while this one goes on.
 
-The resolver's objects cannot be sent to a worker, but a fork has them already. Only its answer travels.
+The resolver's objects cannot be sent to a worker, but a fork has them already. Only questions and
+answers travel.
 """
 
 import os
@@ -9,11 +10,12 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Generic, NoReturn, TypeVar
+from contextlib import ExitStack, suppress
+from typing import BinaryIO, Generic, NoReturn, TypeVar
 
 from envvars_core.scan.ir import workers
 
+Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
 
@@ -22,49 +24,66 @@ def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
-class Fork(Generic[Answer]):
-    """One piece of work in a child process. Starting it raises OSError if the system refuses."""
+class Fork(Generic[Question, Answer]):
+    """A child process. Starting it raises OSError if the system refuses."""
 
-    def __init__(self, work: Callable[[], Answer]) -> None:
-        read_end, write_end = os.pipe()
-        self._pipe = os.fdopen(read_end, "rb")
-        self._lent = workers.spare_workers()
-        try:
-            self._pid = os.fork()
-            if not self._pid:
-                self._serve(work, write_end)
-        except OSError:
-            self._release()
-            raise
-        finally:
-            os.close(write_end)
+    def __init__(self, answer: Callable[[Question], Answer], *, lends_workers: bool) -> None:
+        with ExitStack() as ours, ExitStack() as theirs:
+            questions, self._questions = _pipe(reader=theirs, writer=ours)
+            self._answers, answers = _pipe(reader=ours, writer=theirs)
+            self._lent = workers.spare_workers() if lends_workers else []
+            # One may be left in the middle of a job, so they are not used again.
+            for worker in self._lent:
+                ours.callback(workers.stop_worker, worker)
+            pid = os.fork()
+            if not pid:
+                self._serve(answer, questions, answers)
+            ours.callback(_end, pid)
+            self._cleanup = ours.pop_all()
 
-    def _serve(self, work: Callable[[], Answer], write_end: int) -> NoReturn:
+    def _serve(
+        self, answer: Callable[[Question], Answer], questions: BinaryIO, answers: BinaryIO
+    ) -> NoReturn:
+        """The child's loop. It ends when it is told to, or when the parent dies."""
         try:
-            self._pipe.close()
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
             workers.adopt_workers(self._lent)
-            with os.fdopen(write_end, "wb") as pipe:
-                pickle.dump(work(), pipe)
+            self._questions.close()
+            self._answers.close()
+            while True:
+                pickle.dump(answer(pickle.load(questions)), answers)
+                answers.flush()
         finally:
-            # The parent's buffers and exit handlers are not the child's to run. Its workers end with it.
+            with suppress(BaseException):
+                workers.stop_workers()
+            # The parent's buffers and exit handlers are not the child's to run.
             os._exit(0)
 
-    def answer(self) -> Answer | None:
-        """Wait for the answer. There is none if the work raised, or the child died."""
+    def send(self, question: Question) -> None:
+        with suppress(BrokenPipeError):
+            pickle.dump(question, self._questions)
+            self._questions.flush()
+
+    def receive(self) -> Answer | None:
+        """Wait for the next answer. There is none if the child has raised an exception, or died."""
         with suppress(EOFError, pickle.UnpicklingError):
-            answer: Answer = pickle.load(self._pipe)
+            answer: Answer = pickle.load(self._answers)
             return answer
         return None
 
     def close(self) -> None:
-        # A program that ignores SIGCHLD has had its child removed already.
-        with suppress(ProcessLookupError, ChildProcessError):
-            os.kill(self._pid, signal.SIGKILL)
-            os.waitpid(self._pid, 0)
-        self._release()
+        with suppress(BrokenPipeError):
+            self._cleanup.close()
 
-    def _release(self) -> None:
-        """A lent worker may have been left in the middle of a job, so it is not used again."""
-        self._pipe.close()
-        for worker in self._lent:
-            workers.stop_worker(worker)
+
+def _pipe(*, reader: ExitStack, writer: ExitStack) -> tuple[BinaryIO, BinaryIO]:
+    """The two ends of a new pipe, each closed by its owner."""
+    read_end, write_end = os.pipe()
+    return reader.enter_context(os.fdopen(read_end, "rb")), writer.enter_context(os.fdopen(write_end, "wb"))
+
+
+def _end(pid: int) -> None:
+    # Where SIGCHLD is ignored, a child that has died is gone already.
+    with suppress(ProcessLookupError, ChildProcessError):
+        os.kill(pid, signal.SIGTERM)
+        os.waitpid(pid, 0)

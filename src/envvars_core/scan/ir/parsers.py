@@ -92,7 +92,7 @@ class Parsers:
 
     def start_anew(self) -> None:
         """For a fork: count only its own jobs as `used`, and leave the progress to its parent."""
-        self._asked, self._progress = set(), None
+        self._asked, self._progress, self._warm = set(), None, 0
 
     def take_in(self, used: dict[bytes, bytes]) -> None:
         """Keep the answers that a fork has used."""

@@ -55,13 +55,13 @@ def follow_libraries(scan: LookupFinder) -> None:
 
 
 def follow_declared_readers(scan: LookupFinder, readers: Sequence[Reader]) -> list[Reader]:
-    """Follow the entries of the `readers` setting that have dotted names. Return those that match nothing."""
-    declared, unmatched = Declared(Finder(scan.evaluator)), []
+    """Follow the entries of the `readers` setting that have dotted names. Return those that match."""
+    declared, matched = Declared(Finder(scan.evaluator)), []
     for reader in readers:
         if "." in reader.function:
             callees = list(declared.callees(reader))
-            unmatched += [] if callees else [reader]
+            matched += [reader] if callees else []
             for node, signature in callees:
                 scan.environment.follow(node, signature)
     scan.declared |= declared.scopes
-    return unmatched
+    return matched

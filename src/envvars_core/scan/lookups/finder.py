@@ -34,11 +34,14 @@ _LABELS: dict[Access, Label] = {
 
 
 def marked_files(
-    program: Program, readers: Sequence[Reader], library_markers: Mapping[str, Collection[str]]
+    program: Program,
+    linkages: Iterable[str],
+    readers: Sequence[Reader],
+    library_markers: Mapping[str, Collection[str]],
 ) -> dict[str, list[str]]:
     """The files that may read the environment directly, each with the words that say so."""
     marked: dict[str, list[str]] = {}
-    for linkage in program.sources.searched:
+    for linkage in linkages:
         for path, words in _marked(program, linkage, {*_bare(readers), *library_markers.get(linkage, ())}):
             marked[path] = words
             program.expect(chunk for word in words for chunk in program.file(path).chunks_with(word))
@@ -101,6 +104,7 @@ class LookupFinder:
         #: The project's functions and classes that the `readers` setting declares.
         self.declared: set[Scope] = set()
         self._program = evaluator.program
+        self._readers = readers
         self._bare = _bare(readers)
         self._matched: set[str] = set()
         self._changes_arguments = cache(partial(changes_arguments, evaluator))
@@ -129,9 +133,9 @@ class LookupFinder:
             with self._program.within_limits(labelled[0].file, labelled[0].start):
                 self._loops.follow(labelled)
 
-    def unmatched_readers(self) -> list[Reader]:
-        """The readers with a bare name that no code refers to."""
-        return [reader for name, reader in self._bare.items() if name not in self._matched]
+    def matched_readers(self) -> list[Reader]:
+        """The readers with a bare name that some code refers to."""
+        return [reader for reader in self._readers if reader.function in self._matched]
 
     def _note_builtin_lookups(self, path: str, words: list[str]) -> None:
         chunks = {chunk: None for word in words for chunk in self._program.file(path).chunks_with(word)}

@@ -6,7 +6,7 @@ the other way, from each such text to what is done with it.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -43,10 +43,11 @@ class Leftover:
 class Leftovers:
     """Knows the words through which the project's lookups get their names."""
 
-    def __init__(self, evaluator: Evaluator, hits: Sequence[ResolvedLookup]) -> None:
+    def __init__(self, evaluator: Evaluator, hits: Sequence[ResolvedLookup], others: Iterable[str]) -> None:
+        """`others` are the names that are read in other languages."""
         self._evaluator = evaluator
         self._program = evaluator.program
-        self._names = {name for hit in hits if (name := hit.display_name)}
+        self._names = {name for hit in hits if (name := hit.display_name)}.union(others)
         self._families = [name for name in self._names if "*" in name]
         self._hits = [hit for hit in hits if hit.display_name and hit.place.file.language.has_modules]
         #: The functions that pass a name on to a lookup.

@@ -48,7 +48,7 @@ class ResolvedLookup:
         return name.replace(GAP, "*")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class BareRead:
     """One name at one place, with the lookups that ask for it there. No facts are known yet."""
 

@@ -1,28 +1,29 @@
 """Work on a program that another processor can do meanwhile.
 
-The answer must be plain data, and must not depend on what the caller works out in the meantime. Where
-no fork can do the work, the caller does it when it asks for the answer.
+The work needs an evaluator of its own, so that it comes out the same wherever it is done: in a fork, or
+else in the caller, at the moment that the answer is needed.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from typing import Generic, TypeVar
+from functools import cache
+from typing import Any, Generic, TypeVar
 
 from envvars_core.model.results import Problem
 from envvars_core.scan.ir.forks import Fork, can_fork
 from envvars_core.scan.resolve.program import Program
 from envvars_core.scan.source.log import Log
 
+Subject = TypeVar("Subject")
 Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
-class _Report(Generic[Answer]):
+class _Report:
     """An answer, with all that the cache and the user need to know of how a fork came to it."""
 
-    answer: Answer
+    answer: Any
     log: Log
     module_names: set[str]
     chunks: dict[bytes, bytes]
@@ -31,49 +32,67 @@ class _Report(Generic[Answer]):
     has_crashed: bool
 
 
-@contextmanager
-def in_background(
-    program: Program, work: Callable[[], Answer], *, is_long: bool
-) -> Iterator[Callable[[], Answer]]:
-    """Start the work, and give a function that returns its answer. Only long work repays a fork."""
-    fork = _start(program, work) if is_long and program.parsers.workers > 1 else None
-    if fork is None:
-        yield work
-        return
-    with closing(fork):
-        yield partial(_take_over, program, fork, work)
+class Background(Generic[Subject]):
+    """An object that is made and used in the background. It has to be closed."""
 
+    def __init__(
+        self, program: Program, make: Callable[[], Subject], *, is_long: bool, shares_parsers: bool
+    ) -> None:
+        """Only long work repays a fork. With `shares_parsers` it gets some of those that are warm."""
+        self._program = program
+        self._subject = cache(make)
+        #: The questions that the subject in this process has not had.
+        self._questions: list[Callable[[Subject], Any]] = []
+        self._fork: Fork[Callable[[Subject], Any], _Report] | None = None
+        if is_long and program.parsers.workers > 1:
+            program.parsers.finish()
+            with suppress(OSError):
+                self._fork = Fork(self._report, lends_workers=shares_parsers) if can_fork() else None
 
-def _start(program: Program, work: Callable[[], Answer]) -> Fork[_Report[Answer]] | None:
-    program.parsers.finish()
-    with suppress(OSError):
-        return Fork(partial(_work_and_report, program, work)) if can_fork() else None
-    return None
+    def ask(self, question: Callable[[Subject], Answer]) -> Callable[[], Answer]:
+        """Start on a question, and give the function that waits for its answer. Call that before asking more.
 
+        Both the question and the answer must be fit for `pickle`.
+        """
+        self._questions.append(question)
+        if self._fork:
+            self._fork.send(question)
+        return self._wait
 
-def _work_and_report(program: Program, work: Callable[[], Answer]) -> _Report[Answer]:
-    sources, parsers = program.sources, program.parsers
-    sources.next_stage()
-    parsers.start_anew()
-    return _Report(
-        answer=work(),
-        log=sources.logs[-1],
-        module_names=program.layout.modules.asked,
-        chunks=parsers.used,
-        problems=program.problems,
-        unreadable=sources.problems,
-        has_crashed=parsers.crashed,
-    )
+    def close(self) -> None:
+        if self._fork:
+            self._fork.close()
+        self._fork = None
 
+    def _wait(self) -> Any:
+        report = self._fork.receive() if self._fork else None
+        if report and not report.has_crashed:
+            self._take_in(report)
+            return report.answer
+        # Whatever went wrong in the fork happens again here, where it is reported.
+        self.close()
+        questions, self._questions = self._questions, []
+        return [question(self._subject()) for question in questions][-1]
 
-def _take_over(program: Program, fork: Fork[_Report[Answer]], work: Callable[[], Answer]) -> Answer:
-    report = fork.answer()
-    if report is None or report.has_crashed:
-        # Whatever went wrong happens again here, where it is reported.
-        return work()
-    program.sources.logs[-1].extend(report.log)
-    program.layout.modules.asked |= report.module_names
-    program.parsers.take_in(report.chunks)
-    program.problems = report.problems | program.problems
-    program.sources.problems |= report.unreadable
-    return report.answer
+    def _report(self, question: Callable[[Subject], Any]) -> _Report:
+        """This runs in the fork."""
+        program, sources, parsers = self._program, self._program.sources, self._program.parsers
+        sources.next_stage()
+        parsers.start_anew()
+        return _Report(
+            answer=question(self._subject()),
+            log=sources.logs[-1],
+            module_names=program.layout.modules.asked,
+            chunks=parsers.used,
+            problems=program.problems,
+            unreadable=sources.problems,
+            has_crashed=parsers.crashed,
+        )
+
+    def _take_in(self, report: _Report) -> None:
+        program = self._program
+        program.sources.logs[-1].extend(report.log)
+        program.layout.modules.asked |= report.module_names
+        program.parsers.take_in(report.chunks)
+        program.problems = report.problems | program.problems
+        program.sources.problems |= report.unreadable

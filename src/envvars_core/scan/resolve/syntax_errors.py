@@ -15,14 +15,17 @@ from envvars_core.scan.resolve.program import File, Program
 class SyntaxCheck:
     """Checks some files in the background, while the analysis runs."""
 
-    def __init__(self, program: Program, paths: Iterable[str]) -> None:
+    def __init__(self, program: Program) -> None:
         self._program = program
+        self._checks: dict[str, Job] = {}
+
+    def start(self, paths: Iterable[str]) -> None:
         self._checks = {
             file.path: Job(file.language, file.text, check_only=True)
             for file in self._strict_files(paths)
             if len(file.text) <= limits.VALIDATED_SIZE
         }
-        program.parsers.submit(list(self._checks.values()))
+        self._program.parsers.submit(list(self._checks.values()))
 
     def _strict_files(self, paths: Iterable[str]) -> list[File]:
         return [self._program.file(path) for path in paths if self._program.languages[path].is_strict]

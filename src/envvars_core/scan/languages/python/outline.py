@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
+from stringzilla import count
 
 from envvars_core.scan import limits
 from envvars_core.scan.ir.front_end import ChunkSpan
@@ -20,6 +21,7 @@ _WORD = re.compile(r"\w+")
 # A name that is only called, or only has an attribute read, is not changed.
 _CHANGERS = "|".join(["append", "add", "insert", "extend", "update", *sorted(Change.METHODS)])
 _TARGET = re.compile(rf"(?<![.\w\"'])\w++(?!\(|\.(?!{_CHANGERS}))")
+_AS_PARENTHESES = bytes.maketrans(b"[{]}", b"(())")
 _FIRST_INDENT = re.compile(r"\n([ \t]*)\S")
 
 
@@ -33,6 +35,7 @@ class PythonOutline:
     def __init__(self, text: str) -> None:
         self._text = text
         self.code, self._strings_closed = mask(text)
+        self._brackets = self.code.encode("ascii", "replace").translate(_AS_PARENTHESES)
 
     def spans(self, within: ChunkSpan | None = None) -> Sequence[ChunkSpan]:
         code = self.code
@@ -69,11 +72,11 @@ class PythonOutline:
         return self._statements(first.start() + 1, end, first[1]) if first else []
 
     def _statements(self, start: int, end: int, indent: str) -> list[ChunkSpan]:
-        code, spans = self.code, []
+        code, brackets, spans = self.code, self._brackets, []
         first, head, counted, depth = start, start + len(indent), start, 0
-        for match in re.compile(rf"\n{indent}(?=\S)").finditer(code, start, end):
+        for match in re.compile(rf"\n{indent}(?=[^\s)])").finditer(code, start, end):
             line = match.start() + 1
-            depth += balance(code, counted, line)
+            depth += count(brackets, b"(", counted, line) - count(brackets, b")", counted, line)
             counted = line
             if depth or code[line - 2 : line - 1] == "\\" or _CLAUSE.match(code, match.end()):
                 continue
