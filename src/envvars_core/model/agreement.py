@@ -1,12 +1,12 @@
 """Whether several reads agree on a value's type, choices, spelling and default. Only `merge.py` uses it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 from envvars_core.model.results import Read, Spelling, ValueType
 from envvars_core.model.values import is_number, same_value
+from envvars_core.util.records import replace
 
 #: Files that a conflict names before it only counts the rest.
 _FILES_SHOWN = 4

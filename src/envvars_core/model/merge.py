@@ -6,7 +6,7 @@ No choice here goes by the order of the reads or by their paths.
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from envvars_core.model.agreement import (
@@ -17,6 +17,7 @@ from envvars_core.model.agreement import (
     common_type,
 )
 from envvars_core.model.results import PRODUCT_PHASES, Evidence, Facts, Phase, Read, Spelling, Standing
+from envvars_core.util.records import replace
 
 _RANKS: dict[Standing, int] = {
     "configures": 0,

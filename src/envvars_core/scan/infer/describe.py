@@ -1,7 +1,7 @@
 """Turn resolved lookups into reads: one for each name at each place, with all that its lookups show."""
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from envvars_core.model.results import Evidence, Read, Spelling, Step
 from envvars_core.scan import limits
@@ -23,13 +23,14 @@ from envvars_core.scan.lookups.names import ResolvedLookup
 from envvars_core.scan.lookups.resolved import BareRead
 from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.values import Thunk
+from envvars_core.util.records import replace
 
 __all__ = ["Describer", "UnphasedRead", "as_typed"]
 
 _TOO_INVOLVED = "the code that uses the value is too involved to follow"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class UnphasedRead:
     """A read whose phase is still to be settled, with the hits that it sums up."""
 
@@ -51,7 +52,7 @@ class UnphasedRead:
         return len(self.hits[0].siblings) > limits.BULK_NAMES
 
 
-@dataclass(slots=True)
+@dataclass
 class _Finding:
     """What one lookup shows."""
 

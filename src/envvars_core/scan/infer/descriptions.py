@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 
 from envvars_core.scan import limits
@@ -10,6 +9,7 @@ from envvars_core.scan.classes import comments
 from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.resolve.graph import Node, Span
 from envvars_core.scan.resolve.program import File
+from envvars_core.util.records import replace
 
 _KEY = re.compile(r"""^[ \t]*(["'])([\w.-]+)\1[ \t]*:""", re.MULTILINE)
 _LOCAL_ASSIGNMENT = re.compile(r"(\w+)\s*(?::[^=]+)?=(?!=)")

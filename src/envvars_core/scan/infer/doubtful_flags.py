@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from envvars_core.model.results import Read, Spelling
 from envvars_core.util.names import covers, is_family
+from envvars_core.util.records import replace
 
 #: Names such as `AWS_ACCESS_KEY_ID` and `ANDROID_HOME`, whose value a library or a child process takes.
 _NAMES_A_VALUE = re.compile(

@@ -1,7 +1,6 @@
 """From resolved lookups to reads: one for each name, place and phase, with its facts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 
 from envvars_core.model.results import Read
@@ -25,6 +24,7 @@ from envvars_core.scan.lookups.resolved import BareRead, ResolvedLookup
 from envvars_core.scan.resolve.background import Background
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.source.files import matcher
+from envvars_core.util.records import replace
 
 
 class Inference:

@@ -1,7 +1,6 @@
 """Give each read its phases, and say whether it happens at import."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from itertools import filterfalse
 
@@ -12,6 +11,7 @@ from envvars_core.scan.infer.timing import Cause, Timing
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, Scope
+from envvars_core.util.records import replace
 
 _TOO_MANY_CALLERS = "the code that reads it has too many callers to follow them all"
 

@@ -1,7 +1,5 @@
 """`if "A" not in environ: environ["A"] = "4"` is `setdefault` written out, and makes no flag of A."""
 
-from dataclasses import replace
-
 from envvars_core.model.results import Read, Spelling
 from envvars_core.scan.infer.describe import UnphasedRead
 from envvars_core.scan.infer.guards import Guards
@@ -10,6 +8,7 @@ from envvars_core.scan.infer.writes import Write, Writes
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.graph import Node
 from envvars_core.scan.resolve.values import Thunk
+from envvars_core.util.records import replace
 
 _MAY_SET = "the code may set it when it is unset"
 

@@ -5,7 +5,7 @@ Otherwise it does, and `required_when` names the function that has to be called,
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from envvars_core.model.results import Evidence, Read
 from envvars_core.scan import limits
@@ -22,6 +22,7 @@ from envvars_core.scan.resolve.evaluate import Evaluator
 from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.resolve.objects import CONSTRUCTORS
 from envvars_core.scan.resolve.values import Thunk
+from envvars_core.util.records import replace
 
 
 @dataclass(frozen=True, slots=True)

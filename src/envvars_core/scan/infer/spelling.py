@@ -1,11 +1,11 @@
 """How exactly a value has to be written: its case, spaces around it, and the empty text."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from envvars_core.model.results import Spelling
 from envvars_core.scan.infer import choices
 from envvars_core.scan.infer.probe.trials import STRANGER, Trials
+from envvars_core.util.records import replace
 
 
 def refine(trials: Trials, spelling: Spelling, accepted: Sequence[str]) -> Spelling:

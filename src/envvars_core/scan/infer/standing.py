@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from envvars_core.model.results import Read, Standing
 from envvars_core.scan import limits
@@ -14,6 +13,7 @@ from envvars_core.scan.ir.syntax import Effect, Op
 from envvars_core.scan.lookups.names import ResolvedLookup
 from envvars_core.scan.resolve.graph import Node, Scope
 from envvars_core.scan.resolve.values import Thunk
+from envvars_core.util.records import replace
 
 _PRINTER = re.compile(
     r"p?print(?:_\w+|[fl]n?)?|[fvw]printf|f?puts|s?echo|warn(?:ing)?(?:_once)?|(?:debug|info)(?:_once)?"

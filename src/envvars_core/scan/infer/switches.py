@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from envvars_core.model.results import Spelling
 from envvars_core.model.truth import FALSE_WORDS, NO_VALUE_WORDS, TRUE_WORDS, TRUTH_WORDS
 from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
+from envvars_core.util.records import replace
 
 
 def by_words(trials: Trials, compared: Sequence[str]) -> Spelling | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from envvars_core.model.results import Spelling, ValueType
 from envvars_core.scan.infer import switches
@@ -13,6 +13,7 @@ from envvars_core.scan.infer.probe.trials import NUMBER, STRANGER, Trials
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.resolve.graph import Node
 
+_ANY_SPELLING = Spelling()
 _ONLY_TESTS = "only tests whether it is set"
 _WHOLE_NUMBER = re.compile(r"[-+]?[\d_]+")
 _ANY_NUMBER = re.compile(r"(?i)[-+]?(?:[\d_.]+(?:e[-+]?\d+)?|inf(?:inity)?|nan)")
@@ -20,13 +21,13 @@ _LITERAL_TYPES: dict[type, ValueType] = {bool: "bool", int: "int", float: "float
 _DECLARED: dict[str, ValueType] = {"int": "int", "float": "float", "Path": "path"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Typing:
     """A type, with how its values are spelt."""
 
     type: ValueType = "str"
     evidence: tuple[Node, str] | None = None
-    spelling: Spelling = field(default_factory=Spelling)
+    spelling: Spelling = _ANY_SPELLING
 
 
 def infer(trials: Trials, default: object) -> Typing:

@@ -1,7 +1,7 @@
 """From reads to a variable for each name."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from envvars_core.model.merge import facts_of, merge_facts
 from envvars_core.model.results import Read, Variable
@@ -9,6 +9,7 @@ from envvars_core.scan.infer.audience import Audience
 from envvars_core.scan.infer.doubtful_flags import without_doubtful_flags
 from envvars_core.scan.infer.sharing import WriteFacts
 from envvars_core.scan.resolve.program import Program
+from envvars_core.util.records import replace
 
 
 @dataclass(frozen=True)

@@ -90,9 +90,10 @@ class Parsers:
         while self._started:
             self._started.pop().join()
 
-    def start_anew(self) -> None:
+    def start_anew(self, workers: int) -> None:
         """For a fork: count only its own jobs as `used`, and leave the progress to its parent."""
-        self._asked, self._progress, self._warm = set(), None, 0
+        self.workers, self._warm = workers, 0
+        self._asked, self._progress = set(), None
 
     def take_in(self, used: dict[bytes, bytes]) -> None:
         """Keep the answers that a fork has used."""

@@ -44,10 +44,13 @@ class Background(Generic[Subject]):
         #: The questions that the subject in this process has not had.
         self._questions: list[Callable[[Subject], Any]] = []
         self._fork: Fork[Callable[[Subject], Any], _Report] | None = None
-        if is_long and program.parsers.workers > 1:
+        self._share = program.parsers.workers // 2
+        if is_long and self._share:
             program.parsers.finish()
             with suppress(OSError):
                 self._fork = Fork(self._report, lends_workers=shares_parsers) if can_fork() else None
+        self._lent = self._share if self._fork and shares_parsers else 0
+        program.parsers.workers -= self._lent
 
     def ask(self, question: Callable[[Subject], Answer]) -> Callable[[], Answer]:
         """Start on a question, and give the function that waits for its answer. Call that before asking more.
@@ -62,7 +65,8 @@ class Background(Generic[Subject]):
     def close(self) -> None:
         if self._fork:
             self._fork.close()
-        self._fork = None
+        self._program.parsers.workers += self._lent
+        self._fork, self._lent = None, 0
 
     def _wait(self) -> Any:
         report = self._fork.receive() if self._fork else None
@@ -78,7 +82,7 @@ class Background(Generic[Subject]):
         """This runs in the fork."""
         program, sources, parsers = self._program, self._program.sources, self._program.parsers
         sources.next_stage()
-        parsers.start_anew()
+        parsers.start_anew(self._share)
         return _Report(
             answer=question(self._subject()),
             log=sources.logs[-1],

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from envvars_core.scan.ir.instructions import IMPLIED, Change, ChunkIR, Instruction, ScopeIR
-from envvars_core.scan.ir.syntax import Op, Operands
+from envvars_core.scan.ir.syntax import Constant, Op, Operands
 
 if TYPE_CHECKING:
     from envvars_core.scan.resolve.program import Chunk, File, Namespace
@@ -19,45 +19,24 @@ _USUAL_NAME = re.compile(r"[A-Z][A-Z0-9]*_[A-Z0-9_]+")
 _REFERENCES = frozenset({Op.NAME, Op.ATTR, Op.IMPORT})
 
 
-class Node(Operands):
+class Node(Operands, Struct, eq=False):
     """An instruction in its file. Offsets count from the start of the file."""
 
-    __slots__ = (
-        "args",
-        "bound",
-        "end",
-        "guard",
-        "keys",
-        "op",
-        "scope",
-        "start",
-        "users",
-        "value",
-        "word",
-        "written",
-    )
-
-    def __init__(self, ir: Instruction, scope: Scope, earlier: list[Node], shift: int) -> None:
-        self.op = ir.op
-        self.value = ir.value
-        self.keys = ir.keys
-        self.scope = scope
-        self.start = ir.start + shift
-        self.end = ir.end + shift
-        self.written = ir.written
-        self.guard = earlier[ir.guard] if ir.guard >= 0 else None
-        self.args: Sequence[Node] = [earlier[arg] for arg in ir.args]
-        self.users: list[Node] = []
-        #: The name that it refers to, if it is a reference.
-        self.word = str(ir.value).rpartition(".")[2] if ir.op in _REFERENCES else ""
-        #: The names that hold it when its scope ends.
-        self.bound: tuple[str, ...] = ()
-        for arg in self.args:
-            arg.users.append(self)
-
-    @property
-    def file(self) -> File:
-        return self.scope.chunk.file
+    op: Op
+    value: Constant
+    keys: tuple[str, ...]
+    scope: Scope
+    file: File
+    start: int
+    end: int
+    written: tuple[int, ...]
+    guard: Node | None
+    args: Sequence[Node]
+    users: list[Node]
+    #: The name that it refers to, if it is a reference.
+    word: str
+    #: The names that hold it when its scope ends.
+    bound: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -150,6 +129,7 @@ class Scope:
         self.rebound = ir.rebound
         self.start = ir.start + chunk.span.start
         self.chunk = chunk
+        self.file = chunk.file
         self.parent = parent
         #: The function whose frame its nodes are worked out in: itself, or the one around it.
         self.function: Scope | None = self if ir.kind == "function" else parent and parent.function
@@ -160,10 +140,6 @@ class Scope:
         self.result_type: Node | None = None
         self.bindings: dict[str, Node] = {}
         self.annotations: dict[str, Node] = {}
-
-    @property
-    def file(self) -> File:
-        return self.chunk.file
 
     @property
     def outer(self) -> Scope | None:
@@ -217,14 +193,27 @@ def link(ir: ChunkIR, chunk: Chunk, parent: Scope | None) -> tuple[list[Scope], 
         scopes.append(Scope(scope_ir, chunk, scopes[scope_ir.parent] if is_nested else parent))
         if is_nested:
             scopes[scope_ir.parent].children.append(scopes[-1])
-    nodes: list[Node] = []
-    for instruction in ir.nodes:
-        node = Node(instruction, scopes[instruction.scope], nodes, chunk.span.start)
-        nodes.append(node)
-        node.scope.nodes.append(node)
+    nodes = _link_nodes(ir.nodes, scopes, chunk)
     for scope, scope_ir in zip(scopes, ir.scopes, strict=True):
         _link_scope(scope, scope_ir, nodes)
     return scopes, nodes
+
+
+def _link_nodes(instructions: list[Instruction], scopes: list[Scope], chunk: Chunk) -> list[Node]:
+    nodes: list[Node] = []
+    file, shift = chunk.file, chunk.span.start
+    for ir in instructions:
+        scope, start, end = scopes[ir.scope], ir.start + shift, ir.end + shift
+        guard = nodes[ir.guard] if ir.guard >= 0 else None
+        word = str(ir.value).rpartition(".")[2] if ir.op in _REFERENCES else ""
+        args: list[Node] = []
+        node = Node(ir.op, ir.value, ir.keys, scope, file, start, end, ir.written, guard, args, [], word)
+        for index in ir.args:
+            args.append(nodes[index])
+            nodes[index].users.append(node)
+        nodes.append(node)
+        scope.nodes.append(node)
+    return nodes
 
 
 def _link_scope(scope: Scope, ir: ScopeIR, nodes: list[Node]) -> None:

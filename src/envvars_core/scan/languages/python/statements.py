@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 
 import libcst as cst
 
@@ -16,9 +16,24 @@ from envvars_core.scan.languages.python.validity import error_line
 _INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]")
 _WRAPPER = "if 1:\n"
 
-# LibCST checks each node as it is made, which is meant for trees built by hand and takes a third of
-# a parse. Only worker processes import this module, so no other user of LibCST is affected.
-setattr(cst.CSTNode, "__post_init__", lambda node: None)  # noqa: B010
+#: LibCST's nodes for spaces and punctuation. They are half of a tree, and mostly alike.
+_LAYOUT_NODES = (
+    *("SimpleWhitespace", "ParenthesizedWhitespace", "TrailingWhitespace", "Newline", "EmptyLine"),
+    *("Comma", "Dot", "Colon", "AssignEqual", "LeftParen", "RightParen"),
+    *("LeftSquareBracket", "RightSquareBracket"),
+)
+
+
+def _speed_up_libcst() -> None:
+    """Only worker processes import this module, so no other user of LibCST is affected."""
+    # LibCST checks each node as it is made, which is meant for trees built by hand.
+    setattr(cst.CSTNode, "__post_init__", lambda node: None)  # noqa: B010
+    # Its parser finds each class by name. Nodes are immutable, so equal ones can be shared.
+    for name in _LAYOUT_NODES:
+        setattr(cst, name, lru_cache(getattr(cst, name)))
+
+
+_speed_up_libcst()
 
 
 def translate_source(source: str) -> Tree:
