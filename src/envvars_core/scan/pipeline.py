@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, get_args
 
+from msgspec import structs
+
 from envvars_core.errors import EnvvarsError
 from envvars_core.model.results import PRODUCT_PHASES, Phase, ScanResult, ScanSettings
 from envvars_core.scan.ir.interpreter import is_dedicated
 from envvars_core.scan.languages import is_source, language_of
 from envvars_core.scan.languages.c import C
 from envvars_core.scan.project.modules import is_module
-from envvars_core.scan.source.cache import ScanCache, stamp
+from envvars_core.scan.source.cache import Basis, ScanCache, stamp
 from envvars_core.scan.source.files import Listing
 from envvars_core.scan.source.sources import Sources
 
@@ -35,6 +37,8 @@ class _Request:
     vendored: dict[str, str]
     siblings: dict[str, dict[str, str]]
     cache: ScanCache | None
+    #: Whether the edits since the stored scan leave its layout as it is.
+    has_layout: bool
     workers: int = 1
 
 
@@ -60,9 +64,12 @@ def scan_project(
     stamps = paths | vendored | _from_root(siblings) | {table.file: "" for table in settings.tables}
     phases = get_args(Phase) if all_phases else tuple(sorted(PRODUCT_PHASES))
     cache = ScanCache(root, (settings, phases), stamps) if use_cache else None
-    result = _stored_result(cache, settings) if cache else None
+    has_layout = cache is not None and _layout_holds(cache, settings)
+    result = _stored_result(cache) if cache and has_layout else None
     if result is None:
-        result = _run(_Request(root, settings, phases, paths, vendored, siblings, cache), progress)
+        result = _run(
+            _Request(root, settings, phases, paths, vendored, siblings, cache, has_layout), progress
+        )
     own_problems = [problem for problem in result.problems if problem.path not in vendored]
     problems = sorted((*own_problems, *listing.problems), key=lambda problem: problem.path)
     return replace(result, problems=tuple(problems))
@@ -88,19 +95,24 @@ def _is_c(path: str) -> bool:
     return path.lower().endswith(C.endings)
 
 
-def _stored_result(cache: ScanCache, settings: ScanSettings) -> ScanResult | None:
-    """The stored result, if no stage would notice what has changed."""
+def _layout_holds(cache: ScanCache, settings: ScanSettings) -> bool:
     if not cache.changed:
-        return cache.result
+        return cache.result is not None
     basis = cache.basis
-    if not basis or not cache.result:
-        return None
+    if not basis:
+        return False
     # The `phases` setting may match one file of a folder and not the next.
     if cache.added_or_removed and (settings.phases or not cache.takes_in_tests(basis)):
-        return None
-    if not all(cache.still_holds(log, basis.searched) for log in (basis.layout, basis.analysis)):
-        return None
-    cache.keep(cache.result, basis)
+        return False
+    return cache.still_holds(basis.layout, basis.searched)
+
+
+def _stored_result(cache: ScanCache) -> ScanResult | None:
+    """The stored result, if the analysis would not notice what has changed. The layout must hold."""
+    if cache.changed and cache.basis and cache.result:
+        if not cache.still_holds(cache.basis.analysis, cache.basis.searched):
+            return None
+        cache.keep(cache.result, cache.basis)
     return cache.result
 
 
@@ -120,17 +132,25 @@ def _run(request: _Request, progress: Progress | None) -> ScanResult:
 
 def _scan(request: _Request, progress: Progress | None = None) -> ScanResult:
     cache = request.cache
-    if cache and cache.result and cache.basis:
-        sources, parsers = Sources(request.root, request.paths, cache.earlier()), None
-    else:
-        sources, parsers = Sources(request.root, request.paths), _start_parsers(request, progress)
-    from envvars_core.scan.planning import basis_of, lay_out, reusable_analysis
+    stored = cache.basis if cache else None
+    sources = Sources(request.root, request.paths, cache.earlier() if cache else None)
+    # Under a new layout the stored analysis may still hold, and then no parser is needed.
+    parsers = None if stored and not request.has_layout else _start_parsers(request, progress)
+    from envvars_core.scan.planning import basis_of, lay_out, restore_layout, reusable_analysis
 
-    languages, layout = lay_out(sources, request.settings, request.phases, request.vendored, request.siblings)
-    basis = basis_of(layout) if cache else None
-    if cache and cache.result and basis and not sources.problems and reusable_analysis(cache, basis):
-        cache.keep(cache.result, basis)
-        return cache.result
+    if stored and request.has_layout and not request.siblings:
+        languages, layout = restore_layout(sources, stored, request.phases, request.vendored)
+        basis: Basis | None = structs.replace(
+            stored, analysis=sources.logs[1], module_names=layout.modules.asked
+        )
+    else:
+        languages, layout = lay_out(
+            sources, request.settings, request.phases, request.vendored, request.siblings
+        )
+        basis = basis_of(layout) if cache else None
+        if cache and cache.result and basis and not sources.problems and reusable_analysis(cache, basis):
+            cache.keep(cache.result, basis)
+            return cache.result
 
     parsers = parsers or _start_parsers(request, progress)
     from envvars_core.scan.analysis import analyse
@@ -152,7 +172,8 @@ def _start_parsers(request: _Request, progress: Progress | None) -> "Parsers":
     known = (request.cache and request.cache.chunks.load()) or {}
     parsers = Parsers(known, request.workers, progress)
     # A strict parser is slow to import. Have that done while the analysis is loaded and files are searched.
-    strict = (language for language in map(language_of, request.paths) if language and language.is_strict)
-    if not known and (language := next(strict, None)):
-        parsers.warm_up(language, len(request.paths))
+    unparsed = request.cache.changed if request.cache and known else request.paths
+    strict = (language for language in map(language_of, unparsed) if language and language.is_strict)
+    if language := next(strict, None):
+        parsers.warm_up(language, len(unparsed))
     return parsers

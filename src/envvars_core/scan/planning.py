@@ -1,13 +1,19 @@
 """The first stage of a scan: each file's language and role. It does not load the resolver."""
 
+import functools
 import posixpath
 from collections.abc import Collection, Mapping, Set
+from typing import cast
+
+import msgspec
+from msgspec import structs
 
 from envvars_core.model.results import Phase, ScanSettings
 from envvars_core.scan.languages import LANGUAGES, MANIFESTS, language_of
-from envvars_core.scan.project.layout import Layout
+from envvars_core.scan.project.layout import Layout, SavedLayout
+from envvars_core.scan.project.meson import read_meson_files
 from envvars_core.scan.project.modules import place_of
-from envvars_core.scan.project.roles import VENDORED
+from envvars_core.scan.project.roles import VENDORED, Role
 from envvars_core.scan.resolve.language import Language
 from envvars_core.scan.source.cache import Basis, ScanCache
 from envvars_core.scan.source.sources import Sources
@@ -27,6 +33,7 @@ def lay_out(
     """
     languages = {path: language for path in sources.paths if (language := language_of(path))}
     layout = Layout(sources, MANIFESTS, vendored)
+    read_meson_files(layout)
     linkages = {language.linkage for language in languages.values()}
     for language in reversed(LANGUAGES):
         if language.linkage in linkages:
@@ -38,29 +45,55 @@ def lay_out(
         for folder, theirs in settings.uses:
             layout.add_sibling(folder, siblings[folder], theirs)
         note_sibling_uses(layout, phases)
-    others = (path for path in (*vendored, *layout.siblings) if path in layout.roles)
+    _choose_searched(languages, layout, phases)
+    return languages, layout
+
+
+def restore_layout(
+    sources: Sources, basis: Basis, phases: Collection[Phase], vendored: Collection[str]
+) -> tuple[dict[str, Language], Layout]:
+    """What `lay_out` gave before, for a project without siblings. Its log must still hold."""
+    languages = {path: language for path in sources.paths if (language := language_of(path))}
+    role_of = functools.cache(_role_of)
+    roles = {path: role_of(role) for path, role in basis.roles.items()}
+    layout = Layout(sources, MANIFESTS, vendored, roles)
+    layout.restore(msgspec.msgpack.decode(basis.saved_layout, type=SavedLayout))
+    layout.modules.asked |= basis.module_names
+    sources.logs[0] = basis.layout
+    _choose_searched(languages, layout, phases)
+    return languages, layout
+
+
+def _role_of(text: str) -> Role:
+    phase, _, reason = text.partition(" ")
+    return Role(cast(Phase, phase), reason)
+
+
+def _choose_searched(languages: dict[str, Language], layout: Layout, phases: Collection[Phase]) -> None:
+    """Add the files from outside the project to `languages`, and start the next stage."""
+    sources, linkages = layout.sources, {language.linkage for language in languages.values()}
+    others = (path for path in (*layout.vendored, *layout.siblings) if path in layout.roles)
     languages |= {path: language for path in others if (language := language_of(path))}
     sources.searched = {language.linkage: [] for language in LANGUAGES if language.linkage in linkages}
+    wanted = {*phases, VENDORED.phase}
     for path, language in languages.items():
-        if layout.roles[path].phase in phases or layout.roles[path] is VENDORED:
+        if layout.roles[path].phase in wanted:
             sources.searched[language.linkage].append(path)
     sources.next_stage()
-    return languages, layout
 
 
 def basis_of(layout: Layout) -> Basis:
     """What the cache keeps of a layout. The analysis, if it runs, goes on to fill its part."""
     sources = layout.sources
     searched = {path: linkage for linkage, paths in sources.searched.items() for path in paths}
+    saved = layout.save()
     structure = (
         sorted(path for path in layout.roles if not _is_plain_module(path, layout)),
         sorted({path.rpartition("/")[0] for path in searched}),
         sorted(layout.projects),
-        sorted(layout.fixed.intersection(searched)),
-        sorted(layout.entry_points),
         sorted(layout.sibling_uses.items()),
-        sorted(layout.loaded_by_build.items()),
-        sorted((script, sorted(folders)) for script, folders in layout.modules.added_folders.items()),
+        # The `phases` setting may match a new file that is not searched.
+        structs.replace(saved, fixed=[path for path in saved.fixed if path in searched]),
     )
     return Basis(
         layout=sources.logs[0],
@@ -68,6 +101,7 @@ def basis_of(layout: Layout) -> Basis:
         searched=searched,
         roles={path: f"{role.phase} {role.reason}" for path, role in layout.roles.items()},
         structure=digest(ascii(structure).encode()),
+        saved_layout=msgspec.msgpack.encode(saved),
         module_names=layout.modules.asked,
     )
 

@@ -42,7 +42,8 @@ class ResolvedLookup:
     @property
     def display_name(self) -> str | None:
         """The name as it is reported. None if too little of it is known to make a family."""
-        name = _NEGATIVE_NUMBER.sub(GAP, str(self.name.data))
+        name = str(self.name.data)
+        name = _NEGATIVE_NUMBER.sub(GAP, name) if "-" in name else name
         if GAP in name and sum(map(str.isalnum, name)) < limits.FAMILY_LETTERS:
             return None
         return name.replace(GAP, "*")

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
 
+from msgspec import Struct
+
 from envvars_core.model.results import PRODUCT_PHASES, Phase, ScanSettings
-from envvars_core.scan.project.meson import read_meson_files
 from envvars_core.scan.project.modules import Modules
 from envvars_core.scan.project.paths import FilesByName
 from envvars_core.scan.project.roles import PathRoles, Role
@@ -38,10 +39,27 @@ class SiblingUse:
     span: range | None
 
 
+class SavedLayout(Struct, array_like=True):
+    """What the analysis needs of a layout besides the roles, and what the paths do not tell."""
+
+    entry_points: list[EntryPoint]
+    loaded_by_build: dict[str, str]
+    fixed: list[str]
+    added_folders: dict[str, list[str]]
+    namespaces: list[str]
+
+
 class Layout:
     """It starts with the roles that the paths give. The languages and `apply` change them."""
 
-    def __init__(self, sources: Sources, manifests: Collection[str], vendored: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        sources: Sources,
+        manifests: Collection[str],
+        vendored: Collection[str] = (),
+        roles: dict[str, Role] | None = None,
+    ) -> None:
+        """With `roles`, it is a finished layout that is being restored."""
         self.sources = sources
         #: Source files in vendored folders. Only those that the project's code needs get a role.
         self.vendored = vendored
@@ -56,7 +74,7 @@ class Layout:
             or (name == "setup.py" and self.modules.top_package(folder) is None)
         )
         by_path = PathRoles(self.modules, self.projects)
-        self.roles = {path: by_path.of(path) for path in sources.paths}
+        self.roles = roles or {path: by_path.of(path) for path in sources.paths}
         #: The files and folders that a manifest installs.
         self.installed: set[str] = set()
         #: Console scripts, installed scripts, and the `__main__.py` of shipped packages.
@@ -73,7 +91,25 @@ class Layout:
         self.siblings: dict[str, str] = {}
         #: For such a module, the parts of it that the project's own code leads to.
         self.sibling_uses: dict[str, list[SiblingUse]] = {}
-        read_meson_files(self)
+
+    def save(self) -> SavedLayout:
+        """All is sorted, so that equal layouts are saved alike."""
+        return SavedLayout(
+            entry_points=sorted(self.entry_points),
+            loaded_by_build=dict(sorted(self.loaded_by_build.items())),
+            fixed=sorted(self.fixed),
+            added_folders={
+                script: sorted(words) for script, words in sorted(self.modules.added_folders.items())
+            },
+            namespaces=sorted(self.modules.namespaces),
+        )
+
+    def restore(self, saved: SavedLayout) -> None:
+        self.entry_points = set(saved.entry_points)
+        self.loaded_by_build = saved.loaded_by_build
+        self.fixed = set(saved.fixed)
+        self.modules.added_folders = {script: set(words) for script, words in saved.added_folders.items()}
+        self.modules.namespaces = set(saved.namespaces)
 
     def add_sibling(self, folder: str, modules: Collection[str], settings: ScanSettings) -> None:
         """Take in what a sibling ships. It comes last, so that the project's own roles are as without it."""

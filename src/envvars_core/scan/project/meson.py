@@ -1,16 +1,11 @@
 """What Meson's files install, and which scripts they run."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from envvars_core.scan.project.layout import Layout
 from envvars_core.scan.project.named_files import Action, named_files
-
-if TYPE_CHECKING:
-    from envvars_core.scan.project.layout import Layout
 
 MANIFEST = "meson.build"
 _FOLDER = re.compile(r"^[^#\n]*?\b(install_)?subdir\s*\(\s*'([^']+)'", re.MULTILINE)

@@ -56,7 +56,7 @@ class Modules:
         self._folders: set[str] = set()
         self._projects = {path.rpartition("/")[0] for path in paths if path.endswith("/pyproject.toml")}
         #: The outermost folders of installed packages that have no `__init__.py`.
-        self._namespaces: set[str] = set()
+        self.namespaces: set[str] = set()
         sources = list(filter(is_module, paths))
         self._by_name = FilesByName(sources, self.asked)
         self._root_name = root_name
@@ -104,7 +104,7 @@ class Modules:
         """Learn that a folder is installed as a name such as `google/cloud`, and so is a package."""
         top = place.rsplit("/", name.count("/"))[0]
         if top not in self.packages and posixpath.basename(top) not in SOURCE_FOLDERS:
-            self._namespaces.add(top)
+            self.namespaces.add(top)
 
     def has_twin(self, path: str) -> bool:
         """Whether the package that holds a file has the same name as another one."""
@@ -115,7 +115,7 @@ class Modules:
 
     def dotted_name(self, path: str, *, package: bool) -> str | None:
         """What a module in a package, or that package, is imported as."""
-        namespaces = (folder for folder in sorted(self._namespaces) if path.startswith(folder + "/"))
+        namespaces = (folder for folder in sorted(self.namespaces) if path.startswith(folder + "/"))
         top = next(namespaces, None) or self.top_package(posixpath.dirname(path))
         place = posixpath.dirname(path) if package else place_of(path)
         return place[top.rfind("/") + 1 :].replace("/", ".") if top else None

@@ -34,6 +34,8 @@ class Basis(msgspec.Struct, array_like=True):
     #: Each file's role, and a digest of the rest of the layout.
     roles: dict[str, str]
     structure: bytes
+    #: The rest itself, encoded.
+    saved_layout: bytes
     #: The names under which a module or another file was looked for.
     module_names: set[str]
 

@@ -1,7 +1,7 @@
 """The project's files, and what can be asked of them. Every question is logged for the cache."""
 
 import os
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -115,11 +115,11 @@ class Sources:
     def importing(self, linkage: str, key: str) -> list[str]:
         """The files whose imports have one of the keys that `prescan.import_keys` describes."""
         if linkage not in self._importers:
-            index = self._importers[linkage] = {}
+            index = self._importers[linkage] = defaultdict(list)
             self.logs[-1].import_keys.setdefault(linkage, {})
             for path in self.searched.get(linkage, []):
                 for word in self._import_keys(linkage, path).split():
-                    index.setdefault(word, []).append(path)
+                    index[word].append(path)
         self.logs[-1].asked_keys.add(encode(key))
         return self._importers[linkage].get(encode(key), [])
 
