@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from envvars_core.scan.source import prescan
+from envvars_core.scan.source import loading, prescan
 from envvars_core.scan.source.words import encode, split_words, words_in
 from envvars_core.util.store import digest
 
@@ -35,6 +35,9 @@ _QUESTIONS: dict[str, Callable[[bytes, str], bytes]] = {
     "digest": lambda data, _: digest(data),
     "imports": lambda data, _: prescan.import_statements(data),
     "naming": lambda data, words: if_naming(prescan.import_statements(data), words),
+    "real-imports": lambda data, when: loading.real_imports(data, at_import=when == "at-import"),
+    "dynamic-imports": lambda data, _: loading.dynamic_imports(data),
+    "path-words": lambda data, _: loading.path_words(data),
     "words": words_held,
     "users": lambda data, word: _joined(prescan.users(data, encode(word))),
     "attributes": lambda data, module: attributes(data, module, prescan.import_statements(data)),

@@ -76,8 +76,19 @@ class Sources:
         """A Python file's import statements."""
         return self._ask("imports", path, partial(self._statements, path))
 
+    def real_imports(self, path: str, *, at_import: bool) -> bytes:
+        """The same without what only stands in strings and comments. That is slower to find."""
+        return self._ask("real-imports at-import" if at_import else "real-imports", path)
+
+    def dynamic_imports(self, path: str) -> list[str]:
+        return self._ask_for_words("dynamic-imports", path)
+
+    def path_words(self, path: str) -> list[str]:
+        """The words with which a Python file edits `sys.path`."""
+        return self._ask_for_words("path-words", path)
+
     def imports_naming(self, path: str, words: str) -> bytes:
-        """The same if they hold one of some words, else nothing. Most edits of imports do not change it."""
+        """Its imports if they hold one of some words, else nothing. Most edits do not change that."""
         return self._ask(f"naming {words}", path, lambda: if_naming(self._statements(path), words))
 
     def users(self, path: str, word: str) -> list[str]:

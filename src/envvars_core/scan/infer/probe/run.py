@@ -20,6 +20,9 @@ from envvars_core.scan.resolve.values import PathCondition, Thunk, loop_rounds
 
 #: What a branch gives that adds nothing to a list.
 _NO_VALUE = Symbol(0)
+#: A value that is being worked out. If it turns out to depend on itself, it is not known.
+_PENDING = Symbol(1)
+_ABSENT = object()
 
 
 @dataclass
@@ -56,16 +59,18 @@ class Run(Expressions):
 
     def value(self, at: Thunk) -> object:
         subject = self._subject
-        if at in subject.constants:
-            return subject.constants[at]
-        if at in self.values:
+        value = subject.constants.get(at, _ABSENT)
+        if value is not _ABSENT:
+            return value
+        value = self.values.get(at, _ABSENT)
+        if value is not _ABSENT:
             self._varying += 1
-            return self.values[at]
+            return symbol(at) if value is _PENDING else value
         subject.steps += 1
         if subject.steps > limits.PROBE_STEPS or self._depth > limits.PROBE_DEPTH:
             raise limits.LimitError
         before = self._varying
-        self.values[at] = symbol(at)  # for a value that depends on itself
+        self.values[at] = _PENDING
         self._depth += 1
         value = self.values[at] = self._compute(at)
         self._depth -= 1
@@ -74,18 +79,19 @@ class Run(Expressions):
         return value
 
     def _compute(self, at: Thunk) -> object:
+        node = at.node
         if at in self.rescued:
             self._varying += 1
             return self.rescued[at]
-        if at.node in self.context.lookups:
+        if node in self.context.lookups:
             return self._look_up(at)
         if source := self._subject.slice.sources.get(at):
             return self.value(source)
-        if at.node.op is Op.NAME and at.node.implied and len(self.consulted) > limits.FALLBACK_CANDIDATES + 1:
+        if len(self.consulted) > limits.FALLBACK_CANDIDATES + 1 and node.op is Op.NAME and node.implied:
             # Each of many branches may have set the name before. Their values are not worked out.
             self._varying += 1
             return symbol(at)
-        rule = _RULES.get(at.node.op)
+        rule = _RULES.get(node.op)
         if rule:
             return rule(self, at)
         return self._unrelated(at) if self._is_unrelated(at) else self.expression(at)
@@ -121,6 +127,8 @@ class Run(Expressions):
 
     def reach(self, at: Thunk) -> object:
         """The condition under which an expression runs."""
+        if not at.frame or not at.frame.site:
+            return conjunction(True, self.value(Thunk(at.node.guard, at.frame))) if at.node.guard else True
         reached: object = True
         for site in reversed(with_callers(at)):
             if site.node.guard and reached is not False:

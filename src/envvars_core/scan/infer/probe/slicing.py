@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from msgspec import Struct
 
@@ -18,7 +18,7 @@ from envvars_core.scan.resolve.references import passes_on
 from envvars_core.scan.resolve.values import Thunk
 
 
-class Form(Enum):
+class Form(IntEnum):
     """What has become of the value in an expression."""
 
     TEXT = auto()

@@ -64,7 +64,8 @@ class Trials:
         self.name = str(hit.name.data)
         self.slice = Slice(context, hit)
         self._subject = Subject(context, self.slice, self.name, hit.name.branches)
-        self._trials: dict[frozenset[tuple[str, str | None]], Trial] = {}
+        self._trials: dict[object, Trial] = {}
+        self._may_fail = [at for at in self.slice.forms if at.node.op in _MAY_FAIL]
         #: The other variables that are taken to be unset.
         self.others_unset: dict[str, None] = {}
         #: The other variables that decide whether the lookup runs at all.
@@ -121,11 +122,13 @@ class Trials:
 
     def on(self, text: str | None, others: Mapping[str, str | None] | None = None) -> Trial:
         """The trial with the variable set to a text, or unset."""
-        environment = {**self.others_unset, **(others or {}), self.name: text}
-        key = frozenset(environment.items())
-        if key not in self._trials:
-            self._trials[key] = self._try(Run(self._subject, environment))
-        return self._trials[key]
+        environment = {**self.others_unset, **others} if others else dict(self.others_unset)
+        environment[self.name] = text
+        key = frozenset(environment.items()) if len(environment) > 1 else text
+        trial = self._trials.get(key)
+        if trial is None:
+            trial = self._trials[key] = self._try(Run(self._subject, environment))
+        return trial
 
     def words(self) -> dict[str, Node]:
         """The texts that the value is compared with, in the order of the code."""
@@ -146,6 +149,8 @@ class Trials:
         """Start again each time that a `try` turns out to catch something."""
         while True:
             reached = self._reach_exits(run)
+            if not run.failures:
+                return _trial(run, reached, {})
             failures = {at: failure for at, failure in run.failures.items() if failure[1] is not False}
             caught = [at for at, failure in failures.items() if self._rescue(run, at, *failure)]
             if not caught:
@@ -157,8 +162,8 @@ class Trials:
             run.failures.clear()
 
     def _reach_exits(self, run: Run) -> dict[Exit, Observation]:
-        for at in self.slice.forms:
-            if at.node.op in _MAY_FAIL and run.reach(at) is not False:
+        for at in self._may_fail:
+            if run.reach(at) is not False:
                 run.value(at)
         reached: dict[Exit, Observation] = {}
         for exit in self.slice.exits:
@@ -173,14 +178,12 @@ class Trials:
     @staticmethod
     def _value_at(run: Run, exit: Exit) -> object:
         value = run.value(exit.value) if exit.value else None
-        node = exit.user.node
-        is_used = exit.value != exit.user and (
-            node.op is Op.ATTR or (node.op, node.value) == (Op.BINARY, "+")
-        )
-        if exit.value and value is None and is_used and node.file.language.none_raises:
-            return run.fail(exit.user, "AttributeError" if node.op is Op.ATTR else "TypeError")
-        if value is None and exit.value and _is_answer(exit.value.node):
-            return False
+        if value is None and exit.value:
+            node = exit.user.node
+            is_used = node.op is Op.ATTR or (node.op, node.value) == (Op.BINARY, "+")
+            if is_used and exit.value != exit.user and node.file.language.none_raises:
+                return run.fail(exit.user, "AttributeError" if node.op is Op.ATTR else "TypeError")
+            return False if _is_answer(exit.value.node) else None
         return None if isinstance(value, Failure) else value
 
     def _rescue(self, run: Run, at: Thunk, exception: str, reach: object) -> bool:
@@ -207,25 +210,27 @@ def _is_answer(node: Node) -> bool:
 
 
 def _trial(run: Run, reached: Mapping[Exit, Observation], failures: Mapping[Thunk, object]) -> Trial:
-    seen = {exit: observation for exit, observation in reached.items() if not exit.reports}
-    reports = frozenset(reached.keys() - seen.keys())
-    with_text = [exit for exit, (_, value) in reached.items() if has_text(value)]
-    raises = tuple(at for at, reach in failures.items() if reach is True)
+    seen, reports, warnings, escapes, prints = {}, [], [], False, False
+    for exit, (reach, value) in reached.items():
+        if exit.reports:
+            reports.append(exit)
+            prints |= has_text(value)
+        else:
+            seen[exit] = reach, value
+            escapes |= has_text(value)
+        if reach is True and is_warning(exit.user.node):
+            warnings.append(exit.user.node)
+    raises = tuple([at for at, reach in failures.items() if reach is True])
     return Trial(
         run,
         seen=seen,
         raises=raises,
-        may_raise=frozenset(failures.keys() - raises),
-        reports=reports,
-        warnings=_warnings(reached),
-        escapes=not reports.issuperset(with_text),
-        prints=not reports.isdisjoint(with_text),
+        may_raise=frozenset(failures).difference(raises),
+        reports=frozenset(reports),
+        warnings=frozenset(warnings),
+        escapes=escapes,
+        prints=prints,
     )
-
-
-def _warnings(reached: Mapping[Exit, Observation]) -> frozenset[Node]:
-    sure = [exit.user.node for exit, (reach, _) in reached.items() if reach is True]
-    return frozenset(filter(is_warning, sure))
 
 
 def _catcher(at: Thunk, exception: str) -> Thunk | None:

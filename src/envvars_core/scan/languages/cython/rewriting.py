@@ -11,8 +11,9 @@ from envvars_core.scan import limits
 from envvars_core.scan.ir.front_end import Outline
 from envvars_core.scan.ir.syntax import Op, ParseError, Tree, block
 from envvars_core.scan.languages.python import Python
-from envvars_core.scan.languages.python.lexing import line_end, mask, refuse_extremes
+from envvars_core.scan.languages.python.lexing import line_end, refuse_extremes
 from envvars_core.scan.languages.python.outline import PythonOutline
+from envvars_core.scan.source.masking import mask
 
 _DIRECTIVE = re.compile(r"\{\{(?:(?!\{\{|\}\}).)*+\}\}", re.DOTALL)
 _CONTROL = re.compile(

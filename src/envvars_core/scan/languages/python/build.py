@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from functools import cache
 
 from envvars_core.scan.languages.python.declared import Declared
-from envvars_core.scan.languages.python.lexing import mask
 from envvars_core.scan.languages.python.shipped import Shipped
 from envvars_core.scan.languages.python.uses import Imports
 from envvars_core.scan.project.layout import Layout
 from envvars_core.scan.project.modules import place_of
 from envvars_core.scan.project.named_files import Action, named_files
 from envvars_core.scan.project.roles import Role
+from envvars_core.scan.source.masking import mask
 
 #: The scripts that build tools look for without being told.
 _SCRIPTS = ("setup.py", "hatch_build.py", "pdm_build.py", "conanfile.py")

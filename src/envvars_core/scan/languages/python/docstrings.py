@@ -5,9 +5,9 @@ import inspect
 import re
 import warnings
 
-from envvars_core.scan.languages.python.lexing import STRING
 from envvars_core.scan.resolve.graph import Span
 from envvars_core.scan.resolve.program import File
+from envvars_core.scan.source.masking import STRING
 
 _BEFORE_DOCSTRING = re.compile(
     r"""[ \t]*(?:#.*)?\n(?:[ \t]*\n)*(?P<indent>[ \t]*)(?P<prefix>[rRuU]?)(?=["'])"""

@@ -13,7 +13,8 @@ from stringzilla import count
 from envvars_core.scan import limits
 from envvars_core.scan.ir.front_end import ChunkSpan
 from envvars_core.scan.ir.instructions import Change
-from envvars_core.scan.languages.python.lexing import balance, line_end, mask
+from envvars_core.scan.languages.python.lexing import balance, line_end
+from envvars_core.scan.source.masking import mask
 
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _CODE = re.compile(r"\S")

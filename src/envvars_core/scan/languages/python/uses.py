@@ -4,20 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from envvars_core.scan.languages.python.lexing import mask
 from envvars_core.scan.project.layout import Layout
-from envvars_core.scan.source import prescan
-from envvars_core.scan.source.words import encode
 
 _STATEMENT = re.compile(r"(?:from\s*([\w.]+)\s+)?c?import\b(\s*\([^()]*\)|(?:.*\\\r?\n)*[^;\n]*)")
-_DYNAMIC_IMPORT = re.compile(
-    r"""(?:__import__|import_module)\(\s*["']([\w.]+)["']|["']-m["'],\s*["']([\w.]+)["']"""
-)
-#: The blocks that do not run when a module is imported.
-_DEFERRED = re.compile(
-    r"^(?:async def|def|class|if (?:\w+\.)?TYPE_CHECKING|if __name__)\b.*\n(?:(?:[ \t)].*)?\n)*", re.MULTILINE
-)
-_PATH_EDIT = re.compile(r"sys\.path\b.*(?:\n[ \t]+.*){0,3}")
 
 
 def dotted_names(statements: bytes) -> Iterator[str]:
@@ -58,16 +47,13 @@ class Imports:
 
     def _of(self, path: str, *, at_import: bool = False) -> list[str]:
         """The files that a file imports, leaving out what only stands in its strings and comments."""
-        text = self._sources.text(path)
-        code = mask(text)[0] + "\n"
-        statements = prescan.import_statements(encode(_DEFERRED.sub("", code) if at_import else code))
-        dynamic = [] if at_import else map("".join, _DYNAMIC_IMPORT.findall(text))
+        statements = self._sources.real_imports(path, at_import=at_import)
+        dynamic = [] if at_import else self._sources.dynamic_imports(path)
         return self.files([*dotted_names(statements), *dynamic], path)
 
     def note_path_edits(self, path: str) -> None:
         """Let a script import from the folders that it puts on `sys.path`."""
-        edits = _PATH_EDIT.findall(self._sources.text(path))
-        self._modules.added_folders[path] = set(re.findall(r"\w+", " ".join(edits)))
+        self._modules.added_folders[path] = set(self._sources.path_words(path))
         self.of.cache_clear()
 
     def files(self, names: Iterable[str], importer: str) -> list[str]:
