@@ -10,6 +10,7 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 
 from envvars_core.model.results import PRODUCT_PHASES, ScanSettings
 from envvars_core.scan.analysis import analyse
+from envvars_core.scan.ir.answers import Answers
 from envvars_core.scan.ir.parsers import Parsers
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.languages.python.outline import PythonOutline
@@ -68,7 +69,7 @@ def every_function_is_long():
 def analysed(root, whole):
     settings = ScanSettings()
     sources = Sources(root, source_stamps(Listing(root, settings)))
-    program = Program(sources, *lay_out(sources, settings, PRODUCT_PHASES), Parsers({}, 1), whole)
+    program = Program(sources, *lay_out(sources, settings, PRODUCT_PHASES), Parsers(Answers(), 1), whole)
     return analyse(program, settings, PRODUCT_PHASES)
 
 

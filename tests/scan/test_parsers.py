@@ -2,13 +2,14 @@
 
 import threading
 
+from envvars_core.scan.ir.answers import Answers
 from envvars_core.scan.ir.jobs import Job
 from envvars_core.scan.ir.parsers import Parsers
 from scanning import BY_NAME
 
 
 def test_running_out_of_stack_loses_no_job():
-    parsers, job, answers = Parsers({}, 1), Job(BY_NAME["python"], "x = 1"), []
+    parsers, job, answers = Parsers(Answers(), 1), Job(BY_NAME["python"], "x = 1"), []
 
     def ask_from_every_depth():
         try:

@@ -19,6 +19,8 @@ from envvars_core.model.agreement import (
 from envvars_core.model.results import PRODUCT_PHASES, Evidence, Facts, Phase, Read, Spelling, Standing
 from envvars_core.util.records import replace
 
+_NO_FACTS = Facts()
+_FIELDS = fields(Facts)
 _RANKS: dict[Standing, int] = {
     "configures": 0,
     "tests presence": 1,
@@ -62,7 +64,7 @@ def facts_by_phase(reads: Iterable[Read]) -> dict[Phase, Facts]:
 
 def facts_of(facts: Facts) -> dict[str, Any]:
     """The fields of `Facts`, as keyword arguments for a subclass."""
-    return {field.name: getattr(facts, field.name) for field in fields(Facts)}
+    return {field.name: getattr(facts, field.name) for field in _FIELDS}
 
 
 def leading_reads(reads: Sequence[Read]) -> list[Read]:
@@ -125,7 +127,7 @@ def _merge_values(leading: Sequence[Read], tests: Sequence[Read]) -> Facts:
             conflicts["default"] = (
                 "other code asks whether it is set, so no value does what leaving it unset does"
             )
-    return Facts(**agreed, unknown=conflicts)
+    return replace(_NO_FACTS, **agreed, unknown=conflicts)
 
 
 def _with_what_any_shows(facts: Facts, reads: Sequence[Read]) -> Facts:
@@ -183,7 +185,7 @@ def _unknown(facts: Facts, leading: Sequence[Read], reads: Sequence[Read]) -> di
 
 
 def _is_stated(facts: Facts, fact: str) -> bool:
-    return getattr(facts, fact, None) != getattr(Facts(), fact, None)
+    return getattr(facts, fact, None) != getattr(_NO_FACTS, fact, None)
 
 
 def _evidence(facts: Facts, leading: Sequence[Read], reads: Sequence[Read]) -> tuple[Evidence, ...]:

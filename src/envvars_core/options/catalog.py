@@ -65,7 +65,7 @@ class Catalog:
         if store and reader.is_reliable:
             found, miss = (None, answer) if isinstance(answer, Miss) else (answer, Miss())
             store.save(_Record(found, miss, self._context, reader.sources.opened))
-            self._chunks.save(reader.parsers.used)
+            self._chunks.save(reader.parsers.answers.used)
         return answer
 
     @cached_property

@@ -10,6 +10,7 @@ from envvars_core.model.results import Problem, ScanSettings
 from envvars_core.options.describe import describe_class
 from envvars_core.options.finding import find_class
 from envvars_core.options.model import ClassId, ConfigClass, Miss
+from envvars_core.scan.ir.answers import Answers
 from envvars_core.scan.ir.jobs import Job
 from envvars_core.scan.ir.parsers import Parsers
 from envvars_core.scan.ir.workers import most_workers
@@ -39,7 +40,7 @@ class ClassReader:
         self, root: Path, paths: Collection[str], settings: ScanSettings, known: dict[bytes, bytes]
     ) -> None:
         self.sources = Sources(root, paths)
-        self.parsers = Parsers(known, most_workers())
+        self.parsers = Parsers(Answers(known), most_workers())
         languages, layout = lay_out(self.sources, settings, phases=())
         self._program = _StrictProgram(self.sources, languages, layout, self.parsers)
         self._query = Query(Evaluator(self._program))

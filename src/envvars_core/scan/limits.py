@@ -348,6 +348,10 @@ MANY_MARKED_FILES = 20
 FILES_WORTH_A_FORK = 50
 #: From this many reads on, a second process finds out which of them happen on import.
 READS_WORTH_A_FORK = 100
+#: Changed files that are compared with a stored scan in the time it takes to store that again.
+RECHECKED_FILES = 10
+#: The share of the parsed pieces, in bytes, that may be missing from the cache.
+UNSTORED_SHARE = 0.02
 #: Bytes of source kept in memory. Past that the oldest go, and only their words are kept for searches.
 KEPT_BYTES = 128 * 1024 * 1024
 #: Searches that cost as much as splitting a file into words.

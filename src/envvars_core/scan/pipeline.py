@@ -109,10 +109,10 @@ def _layout_holds(cache: ScanCache, settings: ScanSettings) -> bool:
 
 def _stored_result(cache: ScanCache) -> ScanResult | None:
     """The stored result, if the analysis would not notice what has changed. The layout must hold."""
-    if cache.changed and cache.basis and cache.result:
+    if cache.changed and cache.basis:
         if not cache.still_holds(cache.basis.analysis, cache.basis.searched):
             return None
-        cache.keep(cache.result, cache.basis)
+        cache.confirm(cache.basis)
     return cache.result
 
 
@@ -158,7 +158,8 @@ def _scan(request: _Request, progress: Progress | None = None) -> ScanResult:
 
     result = analyse(Program(sources, languages, layout, parsers), request.settings, request.phases)
     if cache and basis:
-        cache.chunks.save(parsers.used)
+        if parsers.answers.are_worth_storing:
+            cache.chunks.save(parsers.answers.used)
         cache.chunks.remove_old_neighbours()
         # A file that could not be read, or a crash, may well be fine next time.
         if not parsers.crashed and not sources.problems:
@@ -167,10 +168,11 @@ def _scan(request: _Request, progress: Progress | None = None) -> ScanResult:
 
 
 def _start_parsers(request: _Request, progress: Progress | None) -> "Parsers":
+    from envvars_core.scan.ir.answers import Answers
     from envvars_core.scan.ir.parsers import Parsers
 
-    known = (request.cache and request.cache.chunks.load()) or {}
-    parsers = Parsers(known, request.workers, progress)
+    known = (request.cache.chunks.load() or {}) if request.cache else None
+    parsers = Parsers(Answers(known), request.workers, progress)
     # A strict parser is slow to import. Have that done while the analysis is loaded and files are searched.
     unparsed = request.cache.changed if request.cache and known else request.paths
     strict = (language for language in map(language_of, unparsed) if language and language.is_strict)

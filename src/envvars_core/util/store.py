@@ -1,7 +1,7 @@
 """The one cache format: plain data with a checksum, in the user's cache folder.
 
 It is never in the project, so a checkout cannot supply one and a read-only checkout is no obstacle.
-The checksum is keyed with a fingerprint of this package, so what other code wrote does not load.
+An entry begins with a fingerprint of this package, so what other code wrote does not load.
 Whatever is wrong with an entry only makes the caller start afresh.
 """
 
@@ -9,6 +9,7 @@ import hashlib
 import os
 import sys
 import time
+import zlib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -27,13 +28,18 @@ PACKAGE = Path(__file__).parents[1]
 #: Entries that have not been written for this many seconds are removed.
 _LIFETIME = 30 * 24 * 3600
 _DIGEST_SIZE = 16
+_CHECKSUM_SIZE = 4
 _ENDING = ".cache"
 #: How the installed parsers' folders begin. Their names hold their versions.
 _PARSERS = ("libcst", "tree_sitter")
 
 
-def digest(data: bytes, key: bytes = b"") -> bytes:
-    return hashlib.blake2b(data, digest_size=_DIGEST_SIZE, key=key).digest()
+def digest(data: bytes) -> bytes:
+    return hashlib.blake2b(data, digest_size=_DIGEST_SIZE).digest()
+
+
+def _header(content: bytes | memoryview) -> bytes:
+    return fingerprint() + zlib.crc32(content).to_bytes(_CHECKSUM_SIZE)
 
 
 @cache
@@ -64,8 +70,8 @@ class Store(Generic[T]):
     def load(self) -> T | None:
         with suppress(OSError, msgspec.MsgspecError, ValueError):
             data = self._path.read_bytes() if self._path.is_file() else b""
-            checksum, content = data[:_DIGEST_SIZE], data[_DIGEST_SIZE:]
-            if checksum == digest(content, fingerprint()):
+            content = memoryview(data)[_DIGEST_SIZE + _CHECKSUM_SIZE :]
+            if data.startswith(_header(content)):
                 return msgspec.msgpack.decode(content, type=self._kind)
         return None
 
@@ -74,7 +80,7 @@ class Store(Generic[T]):
         with suppress(OSError, EnvvarsError, UnicodeError):
             content = msgspec.msgpack.encode(answer)
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._path, digest(content, fingerprint()) + content)
+            write_atomically(self._path, _header(content) + content)
 
     def remove_old_neighbours(self) -> None:
         with suppress(OSError):

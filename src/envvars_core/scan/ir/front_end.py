@@ -43,9 +43,15 @@ class FrontEnd(Protocol):
     """It holds no state, since it is sent to the worker processes. Only they should import a parser."""
 
     name: str
+    #: Whether `reopen` is so much faster than `outline` that the cache should serve it.
+    caches_outlines: bool = False
 
     def outline(self, text: str) -> Outline:
         """Split a file. This runs in the main process, and must be much faster than a parse."""
+
+    def reopen(self, text: str, code: str) -> Outline:
+        """The same, where the cache has the outline's `code` and its top-level chunks."""
+        return self.outline(text)
 
     def translate(self, source: str) -> Tree:
         """Return a BLOCK of top-level statements, or raise ParseError."""

@@ -8,6 +8,7 @@ import msgspec
 
 from envvars_core.errors import EnvvarsError
 from envvars_core.scan import limits
+from envvars_core.scan.ir.answers import Answers, Usage
 from envvars_core.scan.ir.front_end import FrontEnd
 from envvars_core.scan.ir.instructions import ChunkIR
 from envvars_core.scan.ir.jobs import Job, encoded_answer
@@ -37,8 +38,8 @@ def _require_stack(frames: int = limits.PARSER_FRAMES) -> None:
 class Parsers:
     """Answers jobs for one scan, and remembers the answers for the next."""
 
-    def __init__(self, known: dict[bytes, bytes], workers: int, progress: Progress | None = None) -> None:
-        self._known = known
+    def __init__(self, answers: Answers, workers: int, progress: Progress | None = None) -> None:
+        self.answers = answers
         self.workers = workers
         self._progress = progress
         self._changed = threading.Condition()
@@ -49,15 +50,8 @@ class Parsers:
         self._started: list[threading.Thread] = []
         self._threads = self._warm = self._total = self._total_cost = 0
         self._failure: EnvvarsError | MemoryError | None = None
-        self._asked: set[bytes] = set()
         #: Whether a worker died. That may not happen again, so the result is not kept.
         self.crashed = False
-
-    @property
-    def used(self) -> dict[bytes, bytes]:
-        """The answers to this scan's jobs. The next will submit the same, whether it needs them or not."""
-        with self._changed:
-            return {key: answer for key in self._asked if (answer := self._known.get(key))}
 
     def warm_up(self, front_end: FrontEnd, files: int) -> None:
         """Have workers load a parser that is slow to import, while the caller does something else."""
@@ -91,23 +85,16 @@ class Parsers:
             self._started.pop().join()
 
     def start_anew(self, workers: int) -> None:
-        """For a fork: count only its own jobs as `used`, and leave the progress to its parent."""
+        """For a fork: note only its own answers, and leave the progress to its parent."""
         self.workers, self._warm = workers, 0
-        self._asked, self._progress = set(), None
-
-    def take_in(self, used: dict[bytes, bytes]) -> None:
-        """Keep the answers that a fork has used."""
-        with self._changed:
-            self._known |= used
-            self._asked |= used.keys()
+        self.answers.usage, self._progress = Usage(), None
 
     def _admit(self, jobs: Sequence[Job], *, urgent: bool) -> list[bytes]:
         _require_stack()
         keys = [digest(f"{job.front_end.name} {job.check_only} {job.source}".encode()) for job in jobs]
         with self._changed:
-            self._asked.update(keys)
             for key, job in zip(keys, jobs, strict=True):
-                if key not in self._known and key not in self._unanswered:
+                if self.answers.get(key) is None and key not in self._unanswered:
                     self._unanswered.add(key)
                     self._total += 1
                     self._total_cost += _cost(job)
@@ -179,14 +166,14 @@ class Parsers:
         answers.append(_CRASHED)
         with self._changed:
             for (key, _), answer in zip(batch, answers, strict=False):
-                self._known[key] = answer
+                self.answers.put(key, answer)
                 self._unanswered.discard(key)
             for key, job in batch[len(answers) :]:
                 self._enqueue(key, job, first=True)
             self._changed.notify_all()
 
     def _decode(self, key: bytes) -> ChunkIR:
-        answer = self._known[key]
+        answer = self.answers.get(key) or _CRASHED
         if answer == _CRASHED:
             self.crashed = True
             return ChunkIR(error="the parser crashed on it")

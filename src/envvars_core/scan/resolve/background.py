@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any, Generic, TypeVar
 
 from envvars_core.model.results import Problem
+from envvars_core.scan.ir.answers import Usage
 from envvars_core.scan.ir.forks import Fork, can_fork
 from envvars_core.scan.resolve.program import Program
 from envvars_core.scan.source.log import Log
@@ -26,7 +27,7 @@ class _Report:
     answer: Any
     log: Log
     module_names: set[str]
-    chunks: dict[bytes, bytes]
+    usage: Usage
     problems: dict[str, Problem]
     unreadable: dict[str, Problem]
     has_crashed: bool
@@ -87,7 +88,7 @@ class Background(Generic[Subject]):
             answer=question(self._subject()),
             log=sources.logs[-1],
             module_names=program.layout.modules.asked,
-            chunks=parsers.used,
+            usage=parsers.answers.usage,
             problems=program.problems,
             unreadable=sources.problems,
             has_crashed=parsers.crashed,
@@ -97,6 +98,6 @@ class Background(Generic[Subject]):
         program = self._program
         program.sources.logs[-1].extend(report.log)
         program.layout.modules.asked |= report.module_names
-        program.parsers.take_in(report.chunks)
+        program.parsers.answers.take_in(report.usage)
         program.problems = report.problems | program.problems
         program.sources.problems |= report.unreadable

@@ -16,6 +16,7 @@ from envvars_core.scan import limits
 from envvars_core.scan.ir.front_end import ChunkSpan
 from envvars_core.scan.ir.instructions import ChunkIR
 from envvars_core.scan.ir.jobs import Job
+from envvars_core.scan.ir.outlines import outline_of
 from envvars_core.scan.ir.parsers import Parsers
 from envvars_core.scan.ir.syntax import Op
 from envvars_core.scan.project.layout import Layout
@@ -216,8 +217,9 @@ class File:
         self.path = path
         self.language = language
         self.text = program.sources.text(path)
-        self.outline = language.outline(self.text)
-        spans = [ChunkSpan(0, len(self.text))] if whole else self.outline.spans()
+        self.outline, spans = outline_of(language, self.text, program.parsers.answers)
+        if whole:
+            spans = [ChunkSpan(0, len(self.text))]
         self.chunks = [Chunk(self, span, None) for span in spans]
         self.names = Namespace(self, None)
         self._chunks_with: dict[tuple[str, bool], list[Chunk]] = {}

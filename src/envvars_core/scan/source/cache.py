@@ -67,7 +67,7 @@ class ScanCache:
         self._root = root
         self._stamps = stamps
         self._store = Store(root, ("scan", question), _Record)
-        #: The encoded IR of each chunk, by the digest of its source.
+        #: The encoded IR of each chunk and the outline of each file, by the digest of its source.
         self.chunks = Store(root, ("chunks", question), dict[bytes, bytes])
         self._record = record = self._store.load()
         #: The stored result. It holds if nothing has `changed`.
@@ -76,6 +76,7 @@ class ScanCache:
         self.added_or_removed = before.keys() ^ stamps.keys()
         edited = {path for path, stamp in stamps.items() if not stamp or stamp != before.get(path)}
         self.changed = edited | self.added_or_removed
+        self._has_many_changes = sum(bool(stamps[path]) for path in edited) > limits.RECHECKED_FILES
 
     @cached_property
     def basis(self) -> Basis | None:
@@ -114,6 +115,11 @@ class ScanCache:
 
     def _reader(self, path: str) -> Callable[[], bytes]:
         return cache(partial(read_source, self._root / path))
+
+    def confirm(self, basis: Basis) -> None:
+        """Note that the result holds for the changed files, unless comparing them again is the quicker."""
+        if self.result and (self.added_or_removed or self._has_many_changes):
+            self.keep(self.result, basis)
 
     def keep(self, result: ScanResult, basis: Basis) -> None:
         # A file name that is not valid Unicode cannot be encoded.

@@ -122,8 +122,7 @@ class Trials:
 
     def on(self, text: str | None, others: Mapping[str, str | None] | None = None) -> Trial:
         """The trial with the variable set to a text, or unset."""
-        environment = {**self.others_unset, **others} if others else dict(self.others_unset)
-        environment[self.name] = text
+        environment = {**self.others_unset, **(others or {}), self.name: text}
         key = frozenset(environment.items()) if len(environment) > 1 else text
         trial = self._trials.get(key)
         if trial is None:

@@ -20,7 +20,7 @@ class Cython(Python):
     name = "cython"
     endings = tuple(kind + template for kind in (".pyx", ".pxd", ".pxi") for template in ("", ".in", ".tp"))
     markers = (*Python.markers, "secure_getenv", "Py_GETENV")
-    is_strict = False
+    is_strict = caches_outlines = False
 
     def outline(self, text: str) -> Outline:
         from envvars_core.scan.languages.cython.rewriting import outline

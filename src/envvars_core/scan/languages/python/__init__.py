@@ -32,7 +32,7 @@ class Python(Language):
     markers = tuple(dict.fromkeys(reader.rpartition(".")[2] for reader in READERS))
     manifests = ("pyproject.toml", "setup.cfg", "meson.build")
     readers = READERS
-    has_modules = none_raises = is_strict = True
+    has_modules = none_raises = is_strict = caches_outlines = True
 
     def accesses(self, word: str, outside_names: Sequence[str], is_defined: bool) -> list[Access]:
         """`subprocess.os.environ` is `os.environ`, and C's `getenv` can be had through ctypes."""
@@ -45,6 +45,11 @@ class Python(Language):
         from envvars_core.scan.languages.python.outline import PythonOutline
 
         return PythonOutline(text)
+
+    def reopen(self, text: str, code: str) -> Outline:
+        from envvars_core.scan.languages.python.outline import PythonOutline
+
+        return PythonOutline(text, code)
 
     def translate(self, source: str) -> Tree:
         from envvars_core.scan.languages.python.statements import translate_source

@@ -33,10 +33,9 @@ class PythonOutline:
     definition = re.compile(r"(?:async\s+)?(?:def|(?P<class>class))\s+(?P<name>\w+)")
     long_function = limits.LONG_FUNCTION_CHARACTERS
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, code: str | None = None) -> None:
         self._text = text
-        self.code, self._strings_closed = mask(text)
-        self._brackets = self.code.encode("ascii", "replace").translate(_AS_PARENTHESES)
+        self.code, self._strings_closed = mask(text) if code is None else (code, True)
 
     def spans(self, within: ChunkSpan | None = None) -> Sequence[ChunkSpan]:
         code = self.code
@@ -73,12 +72,13 @@ class PythonOutline:
         return self._statements(first.start() + 1, end, first[1]) if first else []
 
     def _statements(self, start: int, end: int, indent: str) -> list[ChunkSpan]:
-        code, brackets, spans = self.code, self._brackets, []
-        first, head, counted, depth = start, start + len(indent), start, 0
+        code, spans = self.code, []
+        brackets = code[start:end].encode("ascii", "replace").translate(_AS_PARENTHESES)
+        first, head, counted, depth = start, start + len(indent), 0, 0
         for match in re.compile(rf"\n{indent}(?=[^\s)])").finditer(code, start, end):
             line = match.start() + 1
-            depth += count(brackets, b"(", counted, line) - count(brackets, b")", counted, line)
-            counted = line
+            stretch, counted = brackets[counted : line - start], line - start
+            depth += count(stretch, b"(") - count(stretch, b")")
             if depth or code[line - 2 : line - 1] == "\\" or _CLAUSE.match(code, match.end()):
                 continue
             if not code.startswith("@", head):
