@@ -125,7 +125,7 @@ def test_settled_file_is_known_by_its_change_time(root, monkeypatch):
 def test_edit_that_cannot_matter_needs_no_analysis(root, monkeypatch, path, text):
     before = cached(root)
     (root / path).write_text(text)
-    monkeypatch.delattr(analysis, "analyse")
+    monkeypatch.delattr(analysis, "Analysis")
     assert cached(root) == before
 
 

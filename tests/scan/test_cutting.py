@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from libcst.metadata import MetadataWrapper, PositionProvider
 
 from envvars_core.model.results import PRODUCT_PHASES, ScanSettings
-from envvars_core.scan.analysis import analyse
+from envvars_core.scan.analysis import Analysis
 from envvars_core.scan.ir.answers import Answers
 from envvars_core.scan.ir.parsers import Parsers
 from envvars_core.scan.ir.syntax import Op
@@ -70,7 +70,7 @@ def analysed(root, whole):
     settings = ScanSettings()
     sources = Sources(root, source_stamps(Listing(root, settings)))
     program = Program(sources, *lay_out(sources, settings, PRODUCT_PHASES), Parsers(Answers(), 1), whole)
-    return analyse(program, settings, PRODUCT_PHASES)
+    return Analysis(program, settings, PRODUCT_PHASES, {}).run()
 
 
 @given(modules)

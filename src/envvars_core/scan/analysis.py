@@ -1,153 +1,159 @@
-"""The wiring of one scan. It hands the languages and libraries to the layers below.
+"""The wiring of one scan. It has each part analysed, unless the cache has its outcome, and joins them."""
 
-No call is followed between Python and the native languages. So they are two parts that can be analysed
-side by side, and that tell each other only of their defaults and writes.
-"""
-
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
+
+import msgspec
 
 from envvars_core.errors import EnvvarsError
-from envvars_core.model.results import Phase, Reader, ScanResult, ScanSettings, Unresolved
+from envvars_core.model.results import Phase, ScanResult, ScanSettings
 from envvars_core.scan import libraries, limits
-from envvars_core.scan.infer.inference import Inference
 from envvars_core.scan.infer.sharing import Shared
-from envvars_core.scan.infer.variables import PartReads, variables_of
-from envvars_core.scan.libraries.unmodelled import unmodelled_uses
-from envvars_core.scan.lookups.finder import LookupFinder, marked_files
-from envvars_core.scan.lookups.leftovers import Leftovers
+from envvars_core.scan.infer.variables import variables_of
 from envvars_core.scan.lookups.tables import read_tables
-from envvars_core.scan.lookups.unresolved import describe_unresolved
+from envvars_core.scan.parts import Outcome, Part
 from envvars_core.scan.resolve.background import Background
-from envvars_core.scan.resolve.evaluate import EXHAUSTED, Evaluator
+from envvars_core.scan.resolve.evaluate import EXHAUSTED
 from envvars_core.scan.resolve.program import Program
 from envvars_core.scan.resolve.syntax_errors import SyntaxCheck
+from envvars_core.scan.source.cache import StoredPart
+from envvars_core.scan.source.log import Log
 
-
-def analyse(program: Program, settings: ScanSettings, phases: Collection[Phase]) -> ScanResult:
-    """Find the variables that the files of some phases read."""
-    while True:
-        syntax = SyntaxCheck(program)
-        result = _within_resources(program, settings, phases, syntax)
-        badly_split = syntax.finish()
-        if not badly_split:
-            problems = sorted((program.sources.problems | program.problems).items())
-            return replace(result, problems=tuple(problem for _, problem in problems))
-        program = program.afresh(badly_split)
-
-
-def _within_resources(
-    program: Program, settings: ScanSettings, phases: Collection[Phase], syntax: SyntaxCheck
-) -> ScanResult:
-    """Each lookup has its own limits. This is for what runs out between them."""
-    # CPython raises SystemError where it has no memory left for a frame.
-    with suppress(*EXHAUSTED, SystemError):
-        return _combined(program, settings, phases, _analyse_parts(program, settings, phases, syntax))
-    raise EnvvarsError(
-        f"{program.sources.root}: the scan ran out of memory, or into one of its limits\n"
-        "  help: list generated or very large sources under `exclude`, or scan one folder at a time"
-    )
+_PYTHON, _NATIVE = "python", "native"
 
 
 @dataclass(frozen=True)
-class _Findings:
-    """What one part comes to."""
+class _Finished:
+    """A part's outcome, with what was asked of the files for it."""
 
-    reads: PartReads
-    unresolved: Sequence[Unresolved]
-    matched_readers: Collection[Reader]
+    outcome: Outcome
+    log: Log
 
 
-class _Part:
-    """The analysis of some linkages. Making it finds their lookups and the names that those ask for."""
+class Analysis:
+    """Finds the variables that the files of some phases read."""
 
     def __init__(
         self,
         program: Program,
         settings: ScanSettings,
         phases: Collection[Phase],
-        linkages: Sequence[str],
-        syntax: SyntaxCheck | None = None,
+        stored: Mapping[str, StoredPart],
     ) -> None:
+        """`stored` has the parts of an earlier scan whose files still give the same answers."""
+        self._program = program
         self._settings = settings
         self._phases = phases
-        self._has_libraries = libraries.LINKAGE in linkages
-        self._evaluator = evaluator = Evaluator(program)
-        marked = marked_files(program, linkages, settings.readers, {libraries.LINKAGE: libraries.MARKERS})
-        if syntax:
-            syntax.start(marked)
-        self._finder = finder = LookupFinder(evaluator, settings.readers, marked)
-        # What the user declares comes first, since the first lookup at a node is the one that counts.
-        self._declared = libraries.follow_declared_readers(
-            finder, settings.readers if self._has_libraries else ()
+        self._earlier = {
+            name: _Finished(msgspec.msgpack.decode(part.outcome, type=Outcome), part.log)
+            for name, part in stored.items()
+        }
+        self._parts: dict[str, _Finished] = {}
+
+    def run(self) -> ScanResult:
+        """Each lookup has its own limits. The error is for what runs out between them."""
+        # CPython raises SystemError where it has no memory left for a frame.
+        with suppress(*EXHAUSTED, SystemError):
+            self._analyse()
+            return self._result()
+        raise EnvvarsError(
+            f"{self._program.sources.root}: the scan ran out of memory, or into one of its limits\n"
+            "  help: list generated or very large sources under `exclude`, or scan one folder at a time"
         )
-        finder.follow_markers()
-        libraries.follow_libraries(finder)
-        finder.follow_loops()
-        self._hits = list(finder.resolve(phases))
-        self._escapes = finder.escapes(self._hits, phases)
-        self._unresolved: Sequence[Unresolved] = ()
-        self._inference = Inference(evaluator, finder.environment, self._hits)
 
-    def close(self) -> None:
-        self._inference.close()
+    def parts_to_store(self) -> dict[str, StoredPart]:
+        """Raises UnicodeError for a file name that is not valid Unicode."""
+        return {
+            name: StoredPart(part.log, msgspec.Raw(msgspec.msgpack.encode(part.outcome)))
+            for name, part in self._parts.items()
+        }
 
-    def shared(self) -> Shared:
-        return self._inference.shared
+    def _analyse(self) -> None:
+        while True:
+            syntax = SyntaxCheck(self._program)
+            self._parts = self._analyse_parts(syntax)
+            if not (badly_split := syntax.finish()):
+                break
+            self._program = self._program.afresh(badly_split)
+        for name, part in self._parts.items():
+            if part is self._earlier.get(name):
+                self._keep_chunks_of(name)
+            else:
+                problems = (
+                    problem for path, problem in self._program.problems.items() if self._part_of(path) == name
+                )
+                self._parts[name] = replace(part, outcome=replace(part.outcome, problems=tuple(problems)))
 
-    def describe(self, others: Shared) -> None:
-        evaluator, program = self._evaluator, self._evaluator.program
-        doubts = list(Leftovers(evaluator, self._hits, others.defaults).find())
-        if self._has_libraries:
-            doubts += unmodelled_uses(evaluator, libraries.LINKAGE, self._settings.readers)
-        leftovers = [doubt for doubt in doubts if program.role_at(doubt.place).phase in self._phases]
-        self._unresolved = describe_unresolved(evaluator, self._hits, self._escapes, leftovers)
-        self._inference.describe(others, self._settings.comments)
+    def _analyse_parts(self, syntax: SyntaxCheck) -> dict[str, _Finished]:
+        """The native part shares first. It is worked out in the background, and only if it is asked."""
+        python, native = self._earlier.get(_PYTHON), self._earlier.get(_NATIVE)
+        is_long = not self._earlier and min(map(self._size, (_PYTHON, _NATIVE))) >= limits.FILES_WORTH_A_FORK
+        background = Background(
+            self._program, partial(self._start, _NATIVE), is_long=is_long, shares_parsers=False
+        )
+        with closing(background):
+            native_shared: Callable[[], Shared] = (
+                (lambda: native.outcome.reads.shared) if native else cache(background.ask(Part.shared))
+            )
+            if python and python.outcome.told == native_shared():
+                wait_for_native = self._tell_native(background, python.outcome.reads.shared, native_shared())
+            else:
+                with closing(self._start(_PYTHON, syntax)) as part:
+                    part.describe(native_shared())
+                    wait_for_native = self._tell_native(background, part.shared(), native_shared())
+                    python = _Finished(part.outcome(), self._program.sources.logs[-1])
+            return {_PYTHON: python, _NATIVE: wait_for_native()}
 
-    def findings(self) -> _Findings:
-        inference = self._inference
-        reads = PartReads(list(inference.reads()), inference.looked_up, inference.shared.writes)
-        return _Findings(reads, self._unresolved, [*self._declared, *self._finder.matched_readers()])
+    def _tell_native(
+        self, background: Background[Part], python: Shared, own: Shared
+    ) -> Callable[[], _Finished]:
+        """Start the native part's last steps, and give the function that waits for them."""
+        told, earlier = python.about(own.defaults), self._earlier.get(_NATIVE)
+        if earlier and earlier.outcome.told == told:
+            return lambda: earlier
+        wait = background.ask(partial(Part.finish, told=told))
+        return lambda: _Finished(wait(), background.log)
+
+    def _start(self, name: str, syntax: SyntaxCheck | None = None) -> Part:
+        return Part(self._program, self._settings, self._phases, self._linkages(name), syntax)
+
+    def _linkages(self, name: str) -> list[str]:
+        return [linkage for linkage in self._program.sources.searched if _part_with(linkage) == name]
+
+    def _size(self, name: str) -> int:
+        return sum(len(self._program.sources.searched[linkage]) for linkage in self._linkages(name))
+
+    def _part_of(self, path: str) -> str:
+        return _part_with(self._program.languages[path].linkage)
+
+    def _keep_chunks_of(self, name: str) -> None:
+        languages = set(self._program.languages.values())
+        names = [language.name for language in languages if _part_with(language.linkage) == name]
+        self._program.parsers.answers.keep_all_of(names)
+
+    def _result(self) -> ScanResult:
+        program, settings = self._program, self._settings
+        outcomes = [part.outcome for part in self._parts.values()]
+        tables = read_tables(program.sources, settings)
+        listed = [(name, read) for name, read in tables.reads if read.phase in self._phases]
+        # A sibling reports its own.
+        unresolved = [
+            read for part in outcomes for read in part.unresolved if read.path not in program.layout.siblings
+        ]
+        problems = program.sources.problems | {
+            problem.path: problem for part in outcomes for problem in part.problems
+        }
+        matched = {reader for part in outcomes for reader in part.matched_readers}
+        return ScanResult(
+            variables=variables_of(program, [part.reads for part in outcomes], listed),
+            unresolved=tuple(sorted(unresolved, key=lambda read: read.path)),
+            problems=tuple(problems[path] for path in sorted(problems)),
+            unmatched_readers=tuple(reader for reader in settings.readers if reader not in matched),
+            unmatched_tables=tuple(tables.unmatched),
+        )
 
 
-def _analyse_parts(
-    program: Program, settings: ScanSettings, phases: Collection[Phase], syntax: SyntaxCheck
-) -> list[_Findings]:
-    searched, make_part = program.sources.searched, partial(_Part, program, settings, phases)
-    python = [linkage for linkage in searched if linkage == libraries.LINKAGE]
-    native = [linkage for linkage in searched if linkage != libraries.LINKAGE]
-    sizes = [sum(len(searched[linkage]) for linkage in part) for part in (python, native)]
-    is_long = min(sizes) >= limits.FILES_WORTH_A_FORK
-    other = Background(program, partial(make_part, native), is_long=is_long, shares_parsers=False)
-    with closing(other):
-        wait_for_shared = other.ask(_Part.shared)
-        with closing(make_part(python, syntax)) as own:
-            own.describe(wait_for_shared())
-            wait_for_findings = other.ask(partial(_finish, own.shared()))
-            return [own.findings(), wait_for_findings()]
-
-
-def _finish(others: Shared, part: _Part) -> _Findings:
-    with closing(part):
-        part.describe(others)
-        return part.findings()
-
-
-def _combined(
-    program: Program, settings: ScanSettings, phases: Collection[Phase], parts: Sequence[_Findings]
-) -> ScanResult:
-    tables = read_tables(program.sources, settings)
-    listed = [(name, read) for name, read in tables.reads if read.phase in phases]
-    # A sibling reports its own.
-    unresolved = [
-        read for part in parts for read in part.unresolved if read.path not in program.layout.siblings
-    ]
-    matched = {reader for part in parts for reader in part.matched_readers}
-    return ScanResult(
-        variables=variables_of(program, [part.reads for part in parts], listed),
-        unresolved=tuple(sorted(unresolved, key=lambda read: read.path)),
-        unmatched_readers=tuple(reader for reader in settings.readers if reader not in matched),
-        unmatched_tables=tuple(tables.unmatched),
-    )
+def _part_with(linkage: str) -> str:
+    return _PYTHON if linkage == libraries.LINKAGE else _NATIVE

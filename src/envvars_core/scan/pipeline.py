@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, get_args
@@ -15,12 +16,14 @@ from envvars_core.scan.ir.interpreter import is_dedicated
 from envvars_core.scan.languages import is_source, language_of
 from envvars_core.scan.languages.c import C
 from envvars_core.scan.project.modules import is_module
+from envvars_core.scan.resolve.language import Language
 from envvars_core.scan.source.cache import Basis, ScanCache, stamp
 from envvars_core.scan.source.files import Listing
 from envvars_core.scan.source.sources import Sources
 
 if TYPE_CHECKING:
     from envvars_core.scan.ir.parsers import Parsers
+    from envvars_core.scan.project.layout import Layout
 
 Progress = Callable[[int, int], None]
 _Value = TypeVar("_Value")
@@ -110,7 +113,7 @@ def _layout_holds(cache: ScanCache, settings: ScanSettings) -> bool:
 def _stored_result(cache: ScanCache) -> ScanResult | None:
     """The stored result, if the analysis would not notice what has changed. The layout must hold."""
     if cache.changed and cache.basis:
-        if not cache.still_holds(cache.basis.analysis, cache.basis.searched):
+        if len(cache.parts_that_hold(cache.basis.searched)) < len(cache.basis.parts):
             return None
         cache.confirm(cache.basis)
     return cache.result
@@ -133,38 +136,53 @@ def _run(request: _Request, progress: Progress | None) -> ScanResult:
 def _scan(request: _Request, progress: Progress | None = None) -> ScanResult:
     cache = request.cache
     stored = cache.basis if cache else None
-    sources = Sources(request.root, request.paths, cache.earlier() if cache else None)
     # Under a new layout the stored analysis may still hold, and then no parser is needed.
     parsers = None if stored and not request.has_layout else _start_parsers(request, progress)
-    from envvars_core.scan.planning import basis_of, lay_out, restore_layout, reusable_analysis
-
-    if stored and request.has_layout and not request.siblings:
-        languages, layout = restore_layout(sources, stored, request.phases, request.vendored)
-        basis: Basis | None = structs.replace(
-            stored, analysis=sources.logs[1], module_names=layout.modules.asked
-        )
-    else:
-        languages, layout = lay_out(
-            sources, request.settings, request.phases, request.vendored, request.siblings
-        )
-        basis = basis_of(layout) if cache else None
-        if cache and cache.result and basis and not sources.problems and reusable_analysis(cache, basis):
-            cache.keep(cache.result, basis)
-            return cache.result
+    languages, layout, basis = _plan(request)
+    sources = layout.sources
+    if cache and cache.result and stored and basis and basis.parts.keys() == stored.parts.keys():
+        cache.keep(cache.result, basis)
+        return cache.result
 
     parsers = parsers or _start_parsers(request, progress)
-    from envvars_core.scan.analysis import analyse
+    from envvars_core.scan.analysis import Analysis
     from envvars_core.scan.resolve.program import Program
 
-    result = analyse(Program(sources, languages, layout, parsers), request.settings, request.phases)
+    program = Program(sources, languages, layout, parsers)
+    analysis = Analysis(program, request.settings, request.phases, basis.parts if basis else {})
+    result = analysis.run()
     if cache and basis:
         if parsers.answers.are_worth_storing:
             cache.chunks.save(parsers.answers.used)
         cache.chunks.remove_old_neighbours()
         # A file that could not be read, or a crash, may well be fine next time.
         if not parsers.crashed and not sources.problems:
-            cache.keep(result, basis)
+            with suppress(UnicodeError):
+                cache.keep(result, structs.replace(basis, parts=analysis.parts_to_store()))
     return result
+
+
+def _plan(request: _Request) -> tuple[dict[str, Language], "Layout", Basis | None]:
+    """The layout, and for the cache its basis, with the stored parts that hold under it."""
+    from envvars_core.scan import planning
+
+    cache = request.cache
+    stored = cache.basis if cache else None
+    sources = Sources(request.root, request.paths, cache.earlier() if cache else None)
+    if cache and stored and request.has_layout and not request.siblings:
+        languages, layout = planning.restore_layout(sources, stored, request.phases, request.vendored)
+        basis = structs.replace(stored, parts={}, module_names=layout.modules.asked)
+    else:
+        languages, layout = planning.lay_out(
+            sources, request.settings, request.phases, request.vendored, request.siblings
+        )
+        if not cache:
+            return languages, layout, None
+        basis = planning.basis_of(layout)
+    if stored and not sources.problems and planning.is_alike(stored, basis):
+        basis.parts = cache.parts_that_hold(basis.searched)
+        basis.module_names |= stored.module_names
+    return languages, layout, basis
 
 
 def _start_parsers(request: _Request, progress: Progress | None) -> "Parsers":

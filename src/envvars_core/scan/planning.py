@@ -15,7 +15,7 @@ from envvars_core.scan.project.meson import read_meson_files
 from envvars_core.scan.project.modules import place_of
 from envvars_core.scan.project.roles import VENDORED, Role
 from envvars_core.scan.resolve.language import Language
-from envvars_core.scan.source.cache import Basis, ScanCache
+from envvars_core.scan.source.cache import Basis
 from envvars_core.scan.source.sources import Sources
 from envvars_core.util.store import digest
 
@@ -58,7 +58,6 @@ def restore_layout(
     roles = {path: role_of(role) for path, role in basis.roles.items()}
     layout = Layout(sources, MANIFESTS, vendored, roles)
     layout.restore(msgspec.msgpack.decode(basis.saved_layout, type=SavedLayout))
-    layout.modules.asked |= basis.module_names
     sources.logs[0] = basis.layout
     _choose_searched(languages, layout, phases)
     return languages, layout
@@ -83,7 +82,7 @@ def _choose_searched(languages: dict[str, Language], layout: Layout, phases: Col
 
 
 def basis_of(layout: Layout) -> Basis:
-    """What the cache keeps of a layout. The analysis, if it runs, goes on to fill its part."""
+    """What the cache keeps of a layout. The analysis, if it runs, adds its parts."""
     sources = layout.sources
     searched = {path: linkage for linkage, paths in sources.searched.items() for path in paths}
     saved = layout.save()
@@ -97,7 +96,7 @@ def basis_of(layout: Layout) -> Basis:
     )
     return Basis(
         layout=sources.logs[0],
-        analysis=sources.logs[1],
+        parts={},
         searched=searched,
         roles={path: f"{role.phase} {role.reason}" for path, role in layout.roles.items()},
         structure=digest(ascii(structure).encode()),
@@ -117,20 +116,13 @@ def _is_plain_module(path: str, layout: Layout) -> bool:
     return phase != "build"
 
 
-def reusable_analysis(cache: ScanCache, basis: Basis) -> bool:
-    """Whether the stored analysis holds under a new layout. If so, the new basis takes over its log."""
-    old = cache.basis
-    if not old or old.structure != basis.structure:
+def is_alike(old: Basis, new: Basis) -> bool:
+    """Whether an analysis cannot tell two layouts apart, other than by asking of the changed files."""
+    if old.structure != new.structure:
         return False
-    if any(old.roles.get(path, role) != role for path, role in basis.roles.items()):
+    if any(old.roles.get(path, role) != role for path, role in new.roles.items()):
         return False
-    if not old.module_names.isdisjoint(_changed_names(old.roles.keys(), basis.roles.keys())):
-        return False
-    if not cache.still_holds(old.analysis, basis.searched):
-        return False
-    basis.analysis = old.analysis
-    basis.module_names |= old.module_names
-    return True
+    return old.module_names.isdisjoint(_changed_names(old.roles.keys(), new.roles.keys()))
 
 
 def _changed_names(before: Set[str], after: Set[str]) -> set[str]:

@@ -95,6 +95,7 @@ class Inference:
         ranked = with_checks([self._ranked(item, standings, requirements) for item in self._described])
         places = [(read.name, read.place) for read in self._bare]
         timings = dict(zip(places, self._timings(), strict=True))
+        self._evaluator.program.sources.logs[-1].extend(self._background.log)
         for item in ranked:
             writes = [
                 write for part in (self.shared, self._others) for write in part.writes.get(item.name, ())

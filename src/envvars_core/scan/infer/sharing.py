@@ -3,6 +3,8 @@
 Python and the native languages are analysed apart, but they share one environment.
 """
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
 from envvars_core.model.results import Step
@@ -33,3 +35,9 @@ class Shared(Struct, frozen=True):
     #: The defaults that its reads give. Each name that is read is here.
     defaults: dict[str, set[str | None]] = {}
     writes: dict[str, list[WriteFacts]] = {}
+
+    def about(self, names: Collection[str]) -> "Shared":
+        return Shared(
+            {name: self.defaults[name] for name in names if name in self.defaults},
+            {name: self.writes[name] for name in names if name in self.writes},
+        )

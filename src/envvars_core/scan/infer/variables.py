@@ -7,7 +7,7 @@ from envvars_core.model.merge import facts_of, merge_facts
 from envvars_core.model.results import Read, Variable
 from envvars_core.scan.infer.audience import Audience
 from envvars_core.scan.infer.doubtful_flags import without_doubtful_flags
-from envvars_core.scan.infer.sharing import WriteFacts
+from envvars_core.scan.infer.sharing import Shared
 from envvars_core.scan.resolve.program import Program
 from envvars_core.util.records import replace
 
@@ -19,7 +19,7 @@ class PartReads:
     reads: list[tuple[str, Read]]
     #: The names that some lookup asks for, unlike those that a loop only picks.
     looked_up: set[str]
-    writes: dict[str, list[WriteFacts]]
+    shared: Shared
 
 
 def variables_of(
@@ -30,7 +30,9 @@ def variables_of(
     by_name: dict[str, list[Read]] = {}
     for name, read in (*in_code, *listed):
         by_name.setdefault(name, []).append(read)
-    writes = {name: [write for part in parts for write in part.writes.get(name, ())] for name in by_name}
+    writes = {
+        name: [write for part in parts for write in part.shared.writes.get(name, ())] for name in by_name
+    }
     looked_up = {name for part in parts for name in part.looked_up}
     by_name = without_doubtful_flags(by_name, by_name.keys() & looked_up)
     audience = Audience(program, writes, by_name, picked={name for name, _ in in_code} - looked_up)

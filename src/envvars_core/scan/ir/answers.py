@@ -1,8 +1,14 @@
 """What has been made of pieces of source, by their digests. An answer is never out of date, only unused."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from envvars_core.scan import limits
+from envvars_core.util.store import digest
+
+
+def key_for(language: str, kind: str, source: str) -> bytes:
+    return f"{language} {kind} ".encode() + digest(source.encode())
 
 
 @dataclass
@@ -29,6 +35,11 @@ class Answers:
 
     def put(self, key: bytes, answer: bytes) -> None:
         self._all[key] = self.usage.new[key] = answer
+
+    def keep_all_of(self, languages: Iterable[str]) -> None:
+        """Count as used the answers for languages that this scan had no need to look at."""
+        prefixes = tuple(f"{language} ".encode() for language in languages)
+        self.usage.keys.update(key for key in self._all if key.startswith(prefixes))
 
     def take_in(self, usage: Usage) -> None:
         """Add what a fork has done."""

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from envvars_core.scan.ir.answers import Answers
+from envvars_core.scan.ir.answers import Answers, key_for
 from envvars_core.scan.ir.front_end import ChunkSpan, FrontEnd, Outline
-from envvars_core.util.store import digest
 
 _DECODER = msgspec.msgpack.Decoder(tuple[str, list[ChunkSpan]])
 
@@ -16,7 +15,7 @@ def outline_of(front_end: FrontEnd, text: str, answers: Answers) -> tuple[Outlin
     if not (front_end.caches_outlines and answers.are_stored):
         outline = front_end.outline(text)
         return outline, outline.spans()
-    key = digest(f"{front_end.name} outline {text}".encode())
+    key = key_for(front_end.name, "outline", text)
     if saved := answers.get(key):
         code, spans = _DECODER.decode(saved)
         return front_end.reopen(text, code), spans

@@ -8,12 +8,11 @@ import msgspec
 
 from envvars_core.errors import EnvvarsError
 from envvars_core.scan import limits
-from envvars_core.scan.ir.answers import Answers, Usage
+from envvars_core.scan.ir.answers import Answers, Usage, key_for
 from envvars_core.scan.ir.front_end import FrontEnd
 from envvars_core.scan.ir.instructions import ChunkIR
 from envvars_core.scan.ir.jobs import Job, encoded_answer
 from envvars_core.scan.ir.workers import run_in_worker, start_workers
-from envvars_core.util.store import digest
 
 #: Gets the number of chunks parsed so far, and the number asked for.
 Progress = Callable[[int, int], None]
@@ -91,7 +90,9 @@ class Parsers:
 
     def _admit(self, jobs: Sequence[Job], *, urgent: bool) -> list[bytes]:
         _require_stack()
-        keys = [digest(f"{job.front_end.name} {job.check_only} {job.source}".encode()) for job in jobs]
+        keys = [
+            key_for(job.front_end.name, "check" if job.check_only else "chunk", job.source) for job in jobs
+        ]
         with self._changed:
             for key, job in zip(keys, jobs, strict=True):
                 if self.answers.get(key) is None and key not in self._unanswered:

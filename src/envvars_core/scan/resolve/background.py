@@ -42,6 +42,8 @@ class Background(Generic[Subject]):
         """Only long work repays a fork. With `shares_parsers` it gets some of those that are warm."""
         self._program = program
         self._subject = cache(make)
+        #: What the subject has asked of the files.
+        self.log = Log()
         #: The questions that the subject in this process has not had.
         self._questions: list[Callable[[Subject], Any]] = []
         self._fork: Fork[Callable[[Subject], Any], _Report] | None = None
@@ -77,7 +79,8 @@ class Background(Generic[Subject]):
         # Whatever went wrong in the fork happens again here, where it is reported.
         self.close()
         questions, self._questions = self._questions, []
-        return [question(self._subject()) for question in questions][-1]
+        with self._program.sources.logging_to(self.log):
+            return [question(self._subject()) for question in questions][-1]
 
     def _report(self, question: Callable[[Subject], Any]) -> _Report:
         """This runs in the fork."""
@@ -96,7 +99,7 @@ class Background(Generic[Subject]):
 
     def _take_in(self, report: _Report) -> None:
         program = self._program
-        program.sources.logs[-1].extend(report.log)
+        self.log.extend(report.log)
         program.layout.modules.asked |= report.module_names
         program.parsers.answers.take_in(report.usage)
         program.problems = report.problems | program.problems

@@ -1,7 +1,7 @@
 """A stored scan, and the test of whether the edits since can have changed it.
 
-A scan has two stages: the layout gives each file its role, and the analysis finds the reads. Each
-has its own log, so an edit that only the layout notices need not repeat the analysis.
+A scan has two stages: the layout gives each file its role, and the analysis finds the reads. The
+layout and each part of the analysis have their own logs, so an edit repeats only those that notice it.
 """
 
 import os
@@ -24,11 +24,18 @@ from envvars_core.util.store import Store
 _IN_TEST_FOLDER = "test it is under "
 
 
+class StoredPart(msgspec.Struct, array_like=True):
+    """The encoded outcome of analysing some languages, and what was asked of the files for it."""
+
+    log: Log
+    outcome: msgspec.Raw
+
+
 class Basis(msgspec.Struct, array_like=True):
     """What a result rests on."""
 
     layout: Log
-    analysis: Log
+    parts: dict[str, StoredPart]
     #: The linkage of each file that is searched.
     searched: dict[str, str]
     #: Each file's role, and a digest of the rest of the layout.
@@ -85,7 +92,11 @@ class ScanCache:
     def earlier(self) -> Earlier:
         """The answers that a new scan can take over."""
         basis = self.basis
-        return Earlier((basis.layout, basis.analysis), self.changed, basis.searched) if basis else Earlier()
+        if not basis:
+            return Earlier()
+        return Earlier(
+            (basis.layout, *[part.log for part in basis.parts.values()]), self.changed, basis.searched
+        )
 
     def still_holds(self, log: Log, searched: Mapping[str, str]) -> bool:
         """Whether the changed files give the answers that a log has."""
@@ -93,6 +104,10 @@ class ScanCache:
             return all(log.update(path, searched.get(path), self._reader(path)) for path in self.changed)
         except OSError:
             return False
+
+    def parts_that_hold(self, searched: Mapping[str, str]) -> dict[str, StoredPart]:
+        parts = self.basis.parts if self.basis else {}
+        return {name: part for name, part in parts.items() if self.still_holds(part.log, searched)}
 
     def takes_in_tests(self, basis: Basis) -> bool:
         """Whether all that came or went are tests that nothing looks for. If so, the basis takes them in."""

@@ -3,6 +3,7 @@
 import os
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -49,6 +50,15 @@ class Sources:
 
     def next_stage(self) -> None:
         self.logs.append(Log())
+
+    @contextmanager
+    def logging_to(self, log: Log) -> Iterator[None]:
+        """Keep some questions apart from those of the present stage."""
+        self.logs.append(log)
+        try:
+            yield
+        finally:
+            self.logs.pop()
 
     # Whole files. Any change to one of these counts.
 
@@ -110,7 +120,7 @@ class Sources:
     def search(self, linkage: str, words: Iterable[str], under: str = "") -> dict[str, list[str]]:
         """The files that hold any of the words, sorted, each with the words it holds."""
         search = Search(linkage, tuple(sorted(words)), under)
-        # The first stage searches no files, and the others share their log in the end.
+        # The first stage searches no files, and the later logs that are open belong to one part.
         known = next((log.searches[search] for log in self.logs[1:] if search in log.searches), None)
         return dict(self._run(search)) if known is None else known
 
