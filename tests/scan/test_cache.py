@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from envvars_core.model.results import ScanSettings
-from envvars_core.scan import analysis, limits, planning
+from envvars_core.scan import analysis, limits, parts, planning
 from envvars_core.scan.ir import parsers
 from envvars_core.scan.pipeline import scan_project
 from envvars_core.scan.source.cache import ScanCache
 from envvars_core.util import store
-from scanning import names, scan
+from scanning import names, scan, variable
 
 PATHS = [
     "setup.py",
@@ -67,6 +67,32 @@ TEXTS = [
 writes = st.tuples(st.just("write"), st.sampled_from(PATHS), st.sampled_from(TEXTS))
 moves = st.tuples(st.sampled_from(["rename", "delete"]), st.sampled_from(PATHS), st.sampled_from(PATHS))
 START = dict.fromkeys(PATHS[:8], "") | {"pkg/env.py": TEXTS[4], "pkg/use.py": TEXTS[10]}
+#: For each file, what it may hold. The files affect each other's reads of APP_A, or their phases.
+MIXED = {
+    "pkg/__init__.py": ["", "import os\nos.environ['APP_A'] = '1'", "from pkg import env"],
+    "pkg/env.py": [
+        "import os\nx = os.getenv('APP_A', '0') == '1'",
+        "import os\nx = os.getenv('APP_A', 'no') == '1'",
+        "import os\ndef f():\n    return os.environ['APP_A']",
+        "import os, lib\nos.getenv('APP_C')\nx = lib.from_env('APP_B')",
+        "import os, helper\nos.getenv('APP_A')",
+        "import os\nos.getenv(",
+    ],
+    "pkg/a.c": [
+        'int f() { char *text = getenv("APP_A"); return text && !strcmp(text, "1"); }',
+        'int f() { setenv("APP_A", "1", 0); return !getenv("APP_B"); }',
+        'char *f() { return getenv("APP_A" ]] @; }',
+        "",
+    ],
+    "pkg/lib.rs": ["", 'fn f() -> String { std::env::var("APP_A").unwrap() }'],
+    "setup.py": [
+        "from setuptools import setup\nimport pkg.env\nsetup()",
+        "from setuptools import setup\nsetup()",
+    ],
+    "helper.py": ["import os\nos.getenv('APP_D')"],
+}
+MIXED_START = {path: texts[0] for path, texts in MIXED.items()}
+MIXED_WRITES = [("write", path, text) for path, texts in MIXED.items() for text in texts]
 
 
 def cached(root, **settings):
@@ -82,8 +108,16 @@ def put(path, text):
 
 @given(st.lists(writes | writes | moves, min_size=3, max_size=8))
 def test_cached_equals_fresh_after_any_edits(tmp_path_factory, edits):
-    root = tmp_path_factory.mktemp("edits")
-    for path, text in START.items():
+    compare_after_each(tmp_path_factory.mktemp("edits"), START, edits)
+
+
+@given(st.lists(st.sampled_from(MIXED_WRITES), min_size=3, max_size=8))
+def test_cached_equals_fresh_where_languages_share_a_variable(tmp_path_factory, edits):
+    compare_after_each(tmp_path_factory.mktemp("edits"), MIXED_START, edits)
+
+
+def compare_after_each(root, start, edits):
+    for path, text in start.items():
         put(root / path, text)
     cached(root)
     for action, path, other in edits:
@@ -129,6 +163,68 @@ def test_edit_that_cannot_matter_needs_no_analysis(root, monkeypatch, path, text
     assert cached(root) == before
 
 
+@pytest.fixture
+def parsed(monkeypatch):
+    """The jobs that scans have sent to a parser."""
+    asked, run = [], parsers.run_in_worker
+    monkeypatch.setattr(parsers, "run_in_worker", lambda work, jobs: asked.extend(jobs) or run(work, jobs))
+    return asked
+
+
+@pytest.fixture
+def analysed(monkeypatch):
+    """The linkages that scans have analysed."""
+    linkages, find = [], parts.marked_files
+
+    def note(program, own, *more):
+        linkages.extend(own)
+        return find(program, own, *more)
+
+    monkeypatch.setattr(parts, "marked_files", note)
+    return linkages
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("pkg/env.py", f"{MIXED_START['pkg/env.py']}\nos.getenv('APP_NEW')", ["python"]),
+        ("pkg/a.c", f"// A note.\n{MIXED_START['pkg/a.c']}", ["c", "rust"]),
+        ("pkg/env.py", MIXED["pkg/env.py"][1], ["c", "python", "rust"]),
+        ("pkg/a.c", MIXED["pkg/a.c"][1], ["c", "python", "rust"]),
+    ],
+    ids=["new Python read", "moved C read", "Python default that C must agree with", "C write"],
+)
+def test_edit_repeats_only_the_languages_that_it_affects(project, analysed, path, text, expected):
+    root = project(MIXED_START)
+    cached(root)
+    (root / path).write_text(text)
+    analysed.clear()
+    result = cached(root)
+    assert sorted(analysed) == expected
+    assert result == scan(root)
+
+
+def test_language_that_was_not_analysed_keeps_its_parsed_chunks(project, parsed):
+    root = project(MIXED_START)
+    cached(root)
+    (root / "pkg/env.py").write_text(f"{MIXED_START['pkg/env.py']}\nos.getenv('APP_NEW')")
+    cached(root)
+    (root / "pkg/a.c").write_text(f"// A note.\n{MIXED_START['pkg/a.c']}")
+    parsed.clear()
+    assert names(cached(root)) == "APP_A APP_D APP_NEW"
+    assert parsed == []
+
+
+def test_new_read_in_a_module_that_the_build_loads_needs_no_layout(project, monkeypatch):
+    root = project(MIXED_START)
+    cached(root)
+    (root / "pkg/env.py").write_text(f"{MIXED_START['pkg/env.py']}\nos.getenv('APP_NEW')")
+    expected = scan(root)
+    monkeypatch.delattr(planning, "lay_out")
+    assert cached(root) == expected
+    assert variable(expected, "APP_NEW").phases == ("build", "run")
+
+
 def test_new_or_removed_test_needs_no_layout(root, monkeypatch):
     before = cached(root)
     monkeypatch.delattr(planning, "lay_out")
@@ -155,13 +251,12 @@ def test_new_test_that_was_looked_for_is_noticed(root, path, text):
     assert names(cached(root)) == names(scan(root)) == "A D"
 
 
-def test_moved_lines_need_no_parser(root, monkeypatch):
+def test_moved_lines_need_no_parser(root, parsed):
     cached(root)
     (root / "pkg/env.py").write_text(TEXTS[4].replace("\n", "\nunrelated = 1\n", 1))
-    asked, run = [], parsers.run_in_worker
-    monkeypatch.setattr(parsers, "run_in_worker", lambda work, jobs: asked.extend(jobs) or run(work, jobs))
+    parsed.clear()
     assert cached(root).variables[0].reads[0].line == 7
-    assert [job for job in asked if not job.check_only] == []
+    assert [job for job in parsed if not job.check_only] == []
 
 
 def test_settings_are_part_of_the_question(root):
