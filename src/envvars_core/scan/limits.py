@@ -348,6 +348,8 @@ MANY_MARKED_FILES = 20
 FILES_WORTH_A_FORK = 50
 #: From this many reads on, a second process finds out which of them happen on import.
 READS_WORTH_A_FORK = 100
+#: How much lower the priority of a fork is.
+FORK_NICENESS = 5
 #: Changed files that are compared with a stored scan in the time it takes to store that again.
 RECHECKED_FILES = 10
 #: The share of the parsed pieces, in bytes, that may be missing from the cache.

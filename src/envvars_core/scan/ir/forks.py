@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import BinaryIO, Generic, NoReturn, TypeVar
 
+from envvars_core.scan import limits
 from envvars_core.scan.ir import workers
 
 Question = TypeVar("Question")
@@ -47,6 +48,8 @@ class Fork(Generic[Question, Answer]):
         """The child's loop. It ends when it is told to, or when the parent dies."""
         try:
             signal.signal(signal.SIGTERM, signal.default_int_handler)
+            # The parent has the longer way to go, so it comes first where processors are few.
+            os.nice(limits.FORK_NICENESS)
             workers.adopt_workers(self._lent)
             self._questions.close()
             self._answers.close()
