@@ -77,6 +77,7 @@ class Analysis:
             if not (badly_split := syntax.finish()):
                 break
             self._program = self._program.afresh(badly_split)
+        self._program.parsers.finish()
         for name, part in self._parts.items():
             if part is self._earlier.get(name):
                 self._keep_chunks_of(name)

@@ -11,7 +11,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import BinaryIO, Generic, NoReturn, TypeVar
+from typing import BinaryIO, Generic, TypeVar
 
 from envvars_core.scan import limits
 from envvars_core.scan.ir import workers
@@ -36,31 +36,29 @@ class Fork(Generic[Question, Answer]):
             # One may be left in the middle of a job, so they are not used again.
             for worker in self._lent:
                 ours.callback(workers.stop_worker, worker)
-            pid = os.fork()
-            if not pid:
-                self._serve(answer, questions, answers)
-            ours.callback(_end, pid)
+            self._pid = os.fork()
+            if not self._pid:
+                try:
+                    self._serve(answer, questions, answers)
+                finally:
+                    # The parent's buffers and exit handlers are not the child's to run.
+                    os._exit(0)
             self._cleanup = ours.pop_all()
 
-    def _serve(
-        self, answer: Callable[[Question], Answer], questions: BinaryIO, answers: BinaryIO
-    ) -> NoReturn:
+    def _serve(self, answer: Callable[[Question], Answer], questions: BinaryIO, answers: BinaryIO) -> None:
         """The child's loop. It ends when it is told to, or when the parent dies."""
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # The parent has the longer way to go, so it comes first where processors are few.
+        os.nice(limits.FORK_NICENESS)
+        self._questions.close()
+        self._answers.close()
+        workers.adopt_workers(self._lent)
         try:
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            # The parent has the longer way to go, so it comes first where processors are few.
-            os.nice(limits.FORK_NICENESS)
-            workers.adopt_workers(self._lent)
-            self._questions.close()
-            self._answers.close()
             while True:
                 pickle.dump(answer(pickle.load(questions)), answers)
                 answers.flush()
         finally:
-            with suppress(BaseException):
-                workers.stop_workers()
-            # The parent's buffers and exit handlers are not the child's to run.
-            os._exit(0)
+            workers.stop_workers()
 
     def send(self, question: Question) -> None:
         with suppress(BrokenPipeError):
@@ -75,18 +73,17 @@ class Fork(Generic[Question, Answer]):
         return None
 
     def close(self) -> None:
+        """A child that is at work is interrupted. One that misses the signal ends at the closed pipes."""
+        # Where SIGCHLD is ignored, a child that has died is gone already.
+        with suppress(ProcessLookupError):
+            os.kill(self._pid, signal.SIGTERM)
         with suppress(BrokenPipeError):
             self._cleanup.close()
+        with suppress(ChildProcessError):
+            os.waitpid(self._pid, 0)
 
 
 def _pipe(*, reader: ExitStack, writer: ExitStack) -> tuple[BinaryIO, BinaryIO]:
     """The two ends of a new pipe, each closed by its owner."""
     read_end, write_end = os.pipe()
     return reader.enter_context(os.fdopen(read_end, "rb")), writer.enter_context(os.fdopen(write_end, "wb"))
-
-
-def _end(pid: int) -> None:
-    # Where SIGCHLD is ignored, a child that has died is gone already.
-    with suppress(ProcessLookupError, ChildProcessError):
-        os.kill(pid, signal.SIGTERM)
-        os.waitpid(pid, 0)

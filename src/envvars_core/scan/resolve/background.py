@@ -87,8 +87,10 @@ class Background(Generic[Subject]):
         program, sources, parsers = self._program, self._program.sources, self._program.parsers
         sources.next_stage()
         parsers.start_anew(self._share)
+        answer = question(self._subject())
+        parsers.finish()
         return _Report(
-            answer=question(self._subject()),
+            answer=answer,
             log=sources.logs[-1],
             module_names=program.layout.modules.asked,
             usage=parsers.answers.usage,
