@@ -121,6 +121,9 @@ class Describer:
             finding.unknown = dict.fromkeys(open_facts, _TOO_INVOLVED)
             finding.default = defaults.literal(hit) or Default(unknown=_TOO_INVOLVED)
         _overrule(finding)
+        if finding.trials:
+            # A finding may have to wait for the defaults of the other languages.
+            finding.trials.forget_all_but_unset()
         return finding
 
     def _try(self, finding: _Finding) -> None:

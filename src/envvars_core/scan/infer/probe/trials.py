@@ -129,6 +129,11 @@ class Trials:
             trial = self._trials[key] = self._try(Run(self._subject, environment))
         return trial
 
+    def forget_all_but_unset(self) -> None:
+        """Free the runs on texts. Any that is asked for later is made again."""
+        unset = self.on(None)
+        self._trials = {key: trial for key, trial in self._trials.items() if trial is unset}
+
     def words(self) -> dict[str, Node]:
         """The texts that the value is compared with, in the order of the code."""
         words = dict(self.on(STRANGER).clues.words)
