@@ -179,6 +179,8 @@ def test_project_that_does_not_fit_in_memory_gives_the_same(project, monkeypatch
     whole = scan(root)
     monkeypatch.setattr(limits, "KEPT_BYTES", 1)
     assert (names(whole), scan(root)) == ("A B C", whole)
+    monkeypatch.setattr(limits, "READS_WORTH_A_VOCABULARY", 1)
+    assert scan(root) == whole
 
 
 def test_subscript_after_its_test_is_not_required_though_the_test_was_cut_short(project, monkeypatch):

@@ -354,8 +354,10 @@ FORK_NICENESS = 5
 RECHECKED_FILES = 10
 #: The share of the parsed pieces, in bytes, that may be missing from the cache.
 UNSTORED_SHARE = 0.02
-#: Bytes of source kept in memory. Past that the oldest go, and only their words are kept for searches.
+#: Bytes of source kept in memory. Past that the oldest go.
 KEPT_BYTES = 128 * 1024 * 1024
+#: Reads of one file that cost about as much as listing its words, which then serve the searches.
+READS_WORTH_A_VOCABULARY = 8
 #: Searches that cost as much as splitting a file into words.
 SEPARATE_SEARCHES = 150
 #: A file changed this recently could change again without its times showing it.

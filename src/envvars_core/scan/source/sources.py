@@ -1,7 +1,7 @@
 """The project's files, and what can be asked of them. Every question is logged for the cache."""
 
 import os
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -44,8 +44,9 @@ class Sources:
         self._importers: dict[str, dict[bytes, list[str]]] = {}
         self._data: OrderedDict[str, bytes] = OrderedDict()
         self._kept = 0
-        #: The words of the files that no longer fit in memory. They take a fraction of the room.
+        #: The words of the files that no longer fit in memory, and are read often.
         self._vocabulary: dict[str, bytes] = {}
+        self._times_read: Counter[str] = Counter()
         self._statements = cache(partial(self._answer, "imports"))
 
     def next_stage(self) -> None:
@@ -203,6 +204,7 @@ class Sources:
                 self.problems[path] = Problem(path=path, line=1, message=f"cannot be read: {error.strerror}")
                 data = b""
             self._data[path] = data
+            self._times_read[path] += 1
             self._kept += len(data)
             while self._kept > limits.KEPT_BYTES:
                 self._forget_oldest()
@@ -211,5 +213,5 @@ class Sources:
     def _forget_oldest(self) -> None:
         path, data = self._data.popitem(last=False)
         self._kept -= len(data)
-        if path not in self._vocabulary:
+        if path not in self._vocabulary and self._times_read[path] >= limits.READS_WORTH_A_VOCABULARY:
             self._vocabulary[path] = vocabulary(data)
