@@ -188,11 +188,11 @@ def analysed(monkeypatch):
     ("path", "text", "expected"),
     [
         ("pkg/env.py", f"{MIXED_START['pkg/env.py']}\nos.getenv('APP_NEW')", ["python"]),
-        ("pkg/a.c", f"// A note.\n{MIXED_START['pkg/a.c']}", ["c", "rust"]),
+        ("pkg/a.c", MIXED_START["pkg/a.c"] + 'char *g() { return getenv("APP_NEW"); }', ["c", "rust"]),
         ("pkg/env.py", MIXED["pkg/env.py"][1], ["c", "python", "rust"]),
         ("pkg/a.c", MIXED["pkg/a.c"][1], ["c", "python", "rust"]),
     ],
-    ids=["new Python read", "moved C read", "Python default that C must agree with", "C write"],
+    ids=["new Python read", "new C read", "Python default that C must agree with", "C write"],
 )
 def test_edit_repeats_only_the_languages_that_it_affects(project, analysed, path, text, expected):
     root = project(MIXED_START)
@@ -202,6 +202,14 @@ def test_edit_repeats_only_the_languages_that_it_affects(project, analysed, path
     result = cached(root)
     assert sorted(analysed) == expected
     assert result == scan(root)
+
+
+@pytest.mark.parametrize(("name", "expected"), [('"APP_B"', "APP_B APP_C"), ('"APP_" + key', "APP_* APP_C")])
+def test_new_native_read_settles_a_doubt_about_python(project, name, expected):
+    root = project({"pkg/env.py": MIXED["pkg/env.py"][3], "pkg/a.cpp": ""})
+    assert names(cached(root)) == "APP_C ?"
+    (root / "pkg/a.cpp").write_text(f"char *f(std::string key) {{ return getenv(({name}).c_str()); }}")
+    assert names(cached(root)) == expected
 
 
 def test_language_that_was_not_analysed_keeps_its_parsed_chunks(project, parsed):

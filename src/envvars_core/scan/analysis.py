@@ -98,23 +98,21 @@ class Analysis:
             native_shared: Callable[[], Shared] = (
                 (lambda: native.outcome.reads.shared) if native else cache(background.ask(Part.shared))
             )
-            if python and python.outcome.told == native_shared():
-                wait_for_native = self._tell_native(background, python.outcome.reads.shared, native_shared())
+            if python and python.outcome.holds_with(native_shared()):
+                wait_for_native = self._tell_native(background, python.outcome.reads.shared)
             else:
                 with closing(self._start(_PYTHON, syntax)) as part:
                     part.describe(native_shared())
-                    wait_for_native = self._tell_native(background, part.shared(), native_shared())
+                    wait_for_native = self._tell_native(background, part.shared())
                     python = _Finished(part.outcome(), self._program.sources.logs[-1])
             return {_PYTHON: python, _NATIVE: wait_for_native()}
 
-    def _tell_native(
-        self, background: Background[Part], python: Shared, own: Shared
-    ) -> Callable[[], _Finished]:
+    def _tell_native(self, background: Background[Part], python: Shared) -> Callable[[], _Finished]:
         """Start the native part's last steps, and give the function that waits for them."""
-        told, earlier = python.about(own.defaults), self._earlier.get(_NATIVE)
-        if earlier and earlier.outcome.told == told:
+        earlier = self._earlier.get(_NATIVE)
+        if earlier and earlier.outcome.holds_with(python):
             return lambda: earlier
-        wait = background.ask(partial(Part.finish, told=told))
+        wait = background.ask(partial(Part.finish, told=python))
         return lambda: _Finished(wait(), background.log)
 
     def _start(self, name: str, syntax: SyntaxCheck | None = None) -> Part:

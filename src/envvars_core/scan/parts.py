@@ -25,12 +25,17 @@ from envvars_core.scan.resolve.syntax_errors import SyntaxCheck
 class Outcome:
     """What a part comes to. It holds as long as its files give the same answers, and it is told the same."""
 
+    #: The names on which it needs to know of the other part, and what it was told of them.
+    concerns: frozenset[str]
     told: Shared
     reads: PartReads
     unresolved: tuple[Unresolved, ...]
     matched_readers: tuple[Reader, ...]
     #: Those of its files. They are filled in last.
     problems: tuple[Problem, ...] = ()
+
+    def holds_with(self, other: Shared) -> bool:
+        return other.about(self.concerns) == self.told
 
 
 class Part:
@@ -63,6 +68,7 @@ class Part:
         self._escapes = finder.escapes(self._hits, phases)
         self._inference = Inference(evaluator, finder.environment, self._hits)
         self._told = Shared()
+        self._compared: set[str] = set()
         self._unresolved: tuple[Unresolved, ...] = ()
 
     def close(self) -> None:
@@ -74,20 +80,21 @@ class Part:
 
     def describe(self, told: Shared) -> None:
         evaluator, program = self._evaluator, self._evaluator.program
-        doubts = list(Leftovers(evaluator, self._hits, told.defaults).find())
+        search = Leftovers(evaluator, self._hits, told.defaults)
+        doubts = list(search.find())
         if self._has_libraries:
             doubts += unmodelled_uses(evaluator, libraries.LINKAGE, self._settings.readers)
         leftovers = [doubt for doubt in doubts if program.role_at(doubt.place).phase in self._phases]
         self._unresolved = describe_unresolved(evaluator, self._hits, self._escapes, leftovers)
-        self._told = told
+        self._told, self._compared = told, search.compared
         self._inference.describe(told, self._settings.comments)
 
     def outcome(self) -> Outcome:
         inference = self._inference
         reads = PartReads(list(inference.reads()), inference.looked_up, inference.shared)
-        return Outcome(
-            self._told, reads, self._unresolved, (*self._declared, *self._finder.matched_readers())
-        )
+        concerns = frozenset({*inference.shared.defaults, *self._compared})
+        matched = (*self._declared, *self._finder.matched_readers())
+        return Outcome(concerns, self._told.about(concerns), reads, self._unresolved, matched)
 
     def finish(self, told: Shared) -> Outcome:
         """All the steps at once, for the part that is the first to share."""

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from envvars_core.model.results import Step
+from envvars_core.util.names import is_family
 
 
 class PackageWrite(Struct, frozen=True):
@@ -37,7 +38,8 @@ class Shared(Struct, frozen=True):
     writes: dict[str, list[WriteFacts]] = {}
 
     def about(self, names: Collection[str]) -> "Shared":
+        """What it has on some names, and on the families, which may cover them."""
         return Shared(
-            {name: self.defaults[name] for name in names if name in self.defaults},
-            {name: self.writes[name] for name in names if name in self.writes},
+            {name: texts for name, texts in self.defaults.items() if name in names or is_family(name)},
+            {name: writes for name, writes in self.writes.items() if name in names},
         )

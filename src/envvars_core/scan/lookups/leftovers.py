@@ -50,6 +50,8 @@ class Leftovers:
         self._names = {name for hit in hits if (name := hit.display_name)}.union(others)
         self._families = [name for name in self._names if "*" in name]
         self._hits = [hit for hit in hits if hit.display_name and hit.place.file.language.has_modules]
+        #: The quoted words that `find` has compared with the names.
+        self.compared: set[str] = set()
         #: The functions that pass a name on to a lookup.
         self._wrappers: set[Scope] = set()
         #: The attributes and constants that hold a name, each with the classes that have it.
@@ -75,6 +77,7 @@ class Leftovers:
         linkage = self._hits[0].place.file.language.linkage if words else ""
         for path, quoted in self._program.sources.search(linkage, words).items():
             for name in dict.fromkeys(word[1:] for word in quoted if word[0] in "\"'"):
+                self.compared.add(name)
                 if name not in self._names and not any(fnmatchcase(name, kin) for kin in self._families):
                     yield self._program.file(path), name
 
