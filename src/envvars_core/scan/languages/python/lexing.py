@@ -2,19 +2,22 @@
 
 import re
 
+from stringzilla import count
+
 from envvars_core.scan import limits
 from envvars_core.scan.ir.syntax import ParseError
 from envvars_core.scan.source.masking import mask
 
+_AS_PARENTHESES = bytes.maketrans(b"[{]}", b"(())")
 _LAZY = re.compile(r"\blazy[ \t]+(import|from)(?=[ \t]+[\w.])")
 _STRUCTURE = re.compile(r"[][(){},;\n]|[-+*/%&|^@.<>~]+|\b(?:and|or|not|if|lambda|await)\b")
 
 
 def balance(code: str, start: int, end: int) -> int:
     """How many more brackets open than close in a stretch of masked code."""
-    count = code.count
-    opened = count("(", start, end) + count("[", start, end) + count("{", start, end)
-    return opened - count(")", start, end) - count("]", start, end) - count("}", start, end)
+    brackets = code[start:end].encode("ascii", "replace").translate(_AS_PARENTHESES)
+    depth: int = count(brackets, b"(") - count(brackets, b")")
+    return depth
 
 
 def line_end(code: str, start: int) -> int:

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
-from stringzilla import count
 
 from envvars_core.scan import limits
 from envvars_core.scan.ir.front_end import ChunkSpan
@@ -22,7 +21,6 @@ _WORD = re.compile(r"\w+")
 # A name that is only called, or only has an attribute read, is not changed.
 _CHANGERS = "|".join(["append", "add", "insert", "extend", "update", *sorted(Change.METHODS)])
 _TARGET = re.compile(rf"(?<![.\w\"'])\w++(?!\(|\.(?!{_CHANGERS}))")
-_AS_PARENTHESES = bytes.maketrans(b"[{]}", b"(())")
 _FIRST_INDENT = re.compile(r"\n([ \t]*)\S")
 
 
@@ -73,12 +71,11 @@ class PythonOutline:
 
     def _statements(self, start: int, end: int, indent: str) -> list[ChunkSpan]:
         code, spans = self.code, []
-        brackets = code[start:end].encode("ascii", "replace").translate(_AS_PARENTHESES)
-        first, head, counted, depth = start, start + len(indent), 0, 0
+        first, head, counted, depth = start, start + len(indent), start, 0
         for match in re.compile(rf"\n{indent}(?=[^\s)])").finditer(code, start, end):
             line = match.start() + 1
-            stretch, counted = brackets[counted : line - start], line - start
-            depth += count(stretch, b"(") - count(stretch, b")")
+            depth += balance(code, counted, line)
+            counted = line
             if depth or code[line - 2 : line - 1] == "\\" or _CLAUSE.match(code, match.end()):
                 continue
             if not code.startswith("@", head):
