@@ -12,7 +12,7 @@ else:
         """As `dataclasses.replace`, but ten times as fast for a class with many fields.
 
         The class must have neither slots nor a `__post_init__`.
-        ."""
+        """
         copy = object.__new__(type(record))
         vars(copy).update(vars(record), **changes)
         return copy

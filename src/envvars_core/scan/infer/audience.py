@@ -103,10 +103,9 @@ def is_own_value(evaluator: Evaluator, guards: Guards, write: Write) -> bool:
     if write.keeps_existing or value is None or _USER_INPUT.search(value.text):
         return False
     with suppress(limits.LimitError, RecursionError):
-        if not guards.around(evaluator.open_thunk(write.node)) and not guards.variables(
-            evaluator.open_thunk(value)
-        ):
-            return write.in_copy or not _is_setter(write.node, value)
+        if guards.around(evaluator.open_thunk(write.node)) or guards.variables(evaluator.open_thunk(value)):
+            return False
+        return write.in_copy or not _is_setter(write.node, value)
     return False
 
 

@@ -31,20 +31,14 @@ _TOO_INVOLVED = "the code that uses the value is too involved to follow"
 
 
 @dataclass(frozen=True)
-class UnphasedRead:
+class UnphasedRead(BareRead):
     """A read whose phase is still to be settled, with the hits that it sums up."""
 
-    name: str
     read: Read
-    hits: Sequence[ResolvedLookup]
     #: Where leaving the variable unset raises, if the read is required.
     raises_at: tuple[Thunk, ...] = ()
     #: If it only declares the variable, the calls that read it.
     read_by: tuple[Node, ...] = ()
-
-    @property
-    def place(self) -> Node:
-        return self.hits[0].place
 
     @property
     def in_bulk(self) -> bool:
@@ -157,7 +151,7 @@ def _summed_up(
         stands_for=declared.stands_for or flags_defaulting_to(hits[0].place),
         as_unset=defaults.as_unset(best.trials, set(offered) - {best.default.text}) if best.trials else (),
     )
-    return UnphasedRead(name, read, hits, raises_at, best.details.read_by)
+    return UnphasedRead(name, hits, read, raises_at, best.details.read_by)
 
 
 def _probe(finding: _Finding, trials: Trials) -> None:

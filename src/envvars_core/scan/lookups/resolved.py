@@ -49,9 +49,9 @@ class ResolvedLookup:
         return name.replace(GAP, "*")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class BareRead:
-    """One name at one place, with the lookups that ask for it there. No facts are known yet."""
+    """One name at one place, with the lookups that ask for it there."""
 
     name: str
     hits: Sequence[ResolvedLookup]
