@@ -72,8 +72,8 @@ class Catalog:
     def _reader(self) -> "ClassReader":
         from envvars_core.options.reading import ClassReader
 
-        known = self._chunks.load() if self._use_cache else None
-        return ClassReader(self.root, self.paths, self._settings, known or {})
+        known = (self._chunks.load() or {}) if self._use_cache else None
+        return ClassReader(self.root, self.paths, self._settings, known)
 
     @cached_property
     def _context(self) -> bytes:

@@ -34,10 +34,10 @@ class _StrictProgram(Program):
 
 
 class ClassReader:
-    """`known` is the IR of the chunks that earlier readers parsed."""
+    """`known` is what earlier readers parsed, or None if the cache is not used."""
 
     def __init__(
-        self, root: Path, paths: Collection[str], settings: ScanSettings, known: dict[bytes, bytes]
+        self, root: Path, paths: Collection[str], settings: ScanSettings, known: dict[bytes, bytes] | None
     ) -> None:
         self.sources = Sources(root, paths)
         self.parsers = Parsers(Answers(known), most_workers())

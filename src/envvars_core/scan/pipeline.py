@@ -17,7 +17,7 @@ from envvars_core.scan.languages import is_source, language_of
 from envvars_core.scan.languages.c import C
 from envvars_core.scan.project.modules import is_module
 from envvars_core.scan.resolve.language import Language
-from envvars_core.scan.source.cache import Basis, ScanCache, stamp
+from envvars_core.scan.source.cache import Basis, ScanCache, StoredPart, stamp
 from envvars_core.scan.source.files import Listing
 from envvars_core.scan.source.sources import Sources
 
@@ -40,8 +40,8 @@ class _Request:
     vendored: dict[str, str]
     siblings: dict[str, dict[str, str]]
     cache: ScanCache | None
-    #: Whether the edits since the stored scan leave its layout as it is.
-    has_layout: bool
+    #: The stored parts that still hold. None unless the edits leave the stored layout as it is.
+    held: dict[str, StoredPart] | None
     workers: int = 1
 
 
@@ -67,12 +67,12 @@ def scan_project(
     stamps = paths | vendored | _from_root(siblings) | {table.file: "" for table in settings.tables}
     phases = get_args(Phase) if all_phases else tuple(sorted(PRODUCT_PHASES))
     cache = ScanCache(root, (settings, phases), stamps) if use_cache else None
-    has_layout = cache is not None and _layout_holds(cache, settings)
-    result = _stored_result(cache) if cache and has_layout else None
-    if result is None:
-        result = _run(
-            _Request(root, settings, phases, paths, vendored, siblings, cache, has_layout), progress
-        )
+    if cache and cache.result and not cache.changed:
+        result = cache.result
+    else:
+        held = _held_parts(cache, settings) if cache else None
+        request = _Request(root, settings, phases, paths, vendored, siblings, cache, held)
+        result = _confirmed_result(cache, held) or _run(request, progress)
     own_problems = [problem for problem in result.problems if problem.path not in vendored]
     problems = sorted((*own_problems, *listing.problems), key=lambda problem: problem.path)
     return replace(result, problems=tuple(problems))
@@ -98,24 +98,22 @@ def _is_c(path: str) -> bool:
     return path.lower().endswith(C.endings)
 
 
-def _layout_holds(cache: ScanCache, settings: ScanSettings) -> bool:
-    if not cache.changed:
-        return cache.result is not None
+def _held_parts(cache: ScanCache, settings: ScanSettings) -> dict[str, StoredPart] | None:
+    """The stored parts that would not notice what has changed. None if the layout would."""
     basis = cache.basis
     if not basis:
-        return False
+        return None
     # The `phases` setting may match one file of a folder and not the next.
     if cache.added_or_removed and (settings.phases or not cache.takes_in_tests(basis)):
-        return False
-    return cache.still_holds(basis.layout, basis.searched)
+        return None
+    return cache.parts_that_hold(basis.searched) if cache.still_holds(basis.layout, basis.searched) else None
 
 
-def _stored_result(cache: ScanCache) -> ScanResult | None:
-    """The stored result, if the analysis would not notice what has changed. The layout must hold."""
-    if cache.changed and cache.basis:
-        if len(cache.parts_that_hold(cache.basis.searched)) < len(cache.basis.parts):
-            return None
-        cache.confirm(cache.basis)
+def _confirmed_result(cache: ScanCache | None, held: dict[str, StoredPart] | None) -> ScanResult | None:
+    """The stored result, if all its parts hold."""
+    if not cache or not cache.basis or held is None or held.keys() != cache.basis.parts.keys():
+        return None
+    cache.confirm(cache.basis)
     return cache.result
 
 
@@ -137,7 +135,7 @@ def _scan(request: _Request, progress: Progress | None = None) -> ScanResult:
     cache = request.cache
     stored = cache.basis if cache else None
     # Under a new layout the stored analysis may still hold, and then no parser is needed.
-    parsers = None if stored and not request.has_layout else _start_parsers(request, progress)
+    parsers = None if stored and request.held is None else _start_parsers(request, progress)
     languages, layout, basis = _plan(request)
     sources = layout.sources
     if cache and cache.result and stored and basis and basis.parts.keys() == stored.parts.keys():
@@ -169,16 +167,20 @@ def _plan(request: _Request) -> tuple[dict[str, Language], "Layout", Basis | Non
     cache = request.cache
     stored = cache.basis if cache else None
     sources = Sources(request.root, request.paths, cache.earlier() if cache else None)
-    if cache and stored and request.has_layout and not request.siblings:
+    if stored and request.held is not None and not request.siblings:
         languages, layout = planning.restore_layout(sources, stored, request.phases, request.vendored)
-        basis = structs.replace(stored, parts={}, module_names=layout.modules.asked)
-    else:
-        languages, layout = planning.lay_out(
-            sources, request.settings, request.phases, request.vendored, request.siblings
+        layout.modules.asked |= stored.module_names
+        return (
+            languages,
+            layout,
+            structs.replace(stored, parts=request.held, module_names=layout.modules.asked),
         )
-        if not cache:
-            return languages, layout, None
-        basis = planning.basis_of(layout)
+    languages, layout = planning.lay_out(
+        sources, request.settings, request.phases, request.vendored, request.siblings
+    )
+    if not cache:
+        return languages, layout, None
+    basis = planning.basis_of(layout)
     if stored and not sources.problems and planning.is_alike(stored, basis):
         basis.parts = cache.parts_that_hold(basis.searched)
         basis.module_names |= stored.module_names
